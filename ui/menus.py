@@ -31,6 +31,7 @@ def _export(window: "Window", what: str, suffix: str, write: Callable[[Path], ob
 def _export_plots(window: "Window") -> None:
     if window.tabs.currentWidget() is not window.kernels:
         window.tabs.setCurrentWidget(window.history)
+        window.history.refresh()  # it is not drawn while hidden
     picture = QBuffer()
     window.tabs.currentWidget().grab().save(picture, "PNG")  # now, since the plots move on behind the dialog
     _export(window, "plots", "png", lambda path: path.write_bytes(picture.data().data()))

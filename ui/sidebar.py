@@ -44,20 +44,18 @@ class Sidebar(QWidget):
         self._show(preferences.source)
 
     @property
-    def source(self) -> str:
-        return self._preferences.source
-
-    @property
     def panel(self) -> SourcePanel:
         return self.panels[self.source]
 
-    def choose(self, source: str) -> None:
+    def choose(self, source: str, remember: bool = True) -> None:
+        if remember:
+            self._preferences.source = source
         if source != self.source:
             self._show(source)
             self.source_changed.emit()
 
     def _show(self, source: str) -> None:
-        self._preferences.source = source
+        self.source = source
         self.buttons[source].setChecked(True)
         for panel in self.panels.values():
             panel.setVisible(panel is self.panel)

@@ -1,4 +1,4 @@
-"""The demo's first seconds, told in captions. It works two switches itself, until the user takes over."""
+"""The demo's first seconds, told in captions. It borrows two switches, unless the user has set one of them."""
 
 from PySide6.QtWidgets import QCheckBox
 
@@ -15,26 +15,36 @@ _STEPS = (
 class Tour:
     def __init__(self, nonlinear: QCheckBox, suppress: QCheckBox) -> None:
         self._switches = nonlinear, suppress
-        self._before: dict[QCheckBox, bool] = {}  # the user's own settings, while the tour runs
+        self._is_welcome = all(switch.isChecked() for switch in self._switches)  # both are on by default
+        self._is_running = self._is_switching = False
         for switch in self._switches:
-            switch.clicked.connect(lambda _=False, switch=switch: self.end(but=switch))
+            switch.toggled.connect(lambda _, switch=switch: self._give_way(switch))
 
     def begin(self) -> None:
-        self._before = {switch: switch.isChecked() for switch in self._switches}
+        self._is_running = self._is_welcome
         self.caption(0)
 
     def caption(self, seconds: float) -> str | None:
-        for end, states, caption in _STEPS if self._before else ():
+        for end, states, caption in _STEPS if self._is_running else ():
             if seconds < end:
-                for switch, state in zip(self._switches, states, strict=True):
-                    switch.setChecked(state)
+                self._set(dict(zip(self._switches, states, strict=True)))
                 return caption
         self.end()
         return None
 
     def end(self, but: QCheckBox | None = None) -> None:
         """Give the switches back as they were, but for one that the user has just set."""
-        before, self._before = self._before, {}
-        for switch, state in before.items():
-            if switch is not but:
-                switch.setChecked(state)
+        if self._is_running:
+            self._is_running = False
+            self._set({switch: True for switch in self._switches if switch is not but})
+
+    def _give_way(self, switch: QCheckBox) -> None:
+        if not self._is_switching:
+            self._is_welcome = False
+            self.end(but=switch)
+
+    def _set(self, states: dict[QCheckBox, bool]) -> None:
+        self._is_switching = True
+        for switch, state in states.items():
+            switch.setChecked(state)
+        self._is_switching = False

@@ -14,9 +14,17 @@ _PATIENCE_SECONDS = 4.0  # with no files to finish; a session can be held up by 
 Starter = Callable[[list[Observer]], Session]
 
 
+def _in_words(failure: Exception) -> str:
+    if isinstance(failure, UserError):
+        return str(failure)
+    traceback.print_exception(failure)
+    return f"An unexpected error stopped the audio: {failure!r}"
+
+
 class Transport(QObject):
     started = Signal()
-    ended = Signal()
+    stopped = Signal()
+    """Once for each session, and at once: its end may come long after, when the user has already moved on."""
     failed = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
@@ -28,9 +36,14 @@ class Transport(QObject):
         self._is_stopping = False
 
     @property
+    def active_session(self) -> Session | None:
+        """Until it is told to stop."""
+        return None if self._is_stopping else self.session
+
+    @property
     def is_running(self) -> bool:
         """Or about to be."""
-        return self._next is not None or (self.session is not None and not self._is_stopping)
+        return self._next is not None or self.active_session is not None
 
     def start(self, starter: Starter) -> None:
         self.stop()
@@ -39,9 +52,13 @@ class Transport(QObject):
 
     def stop(self) -> None:
         self._next = None
-        if self.session:
+        self._stop_session()
+
+    def _stop_session(self) -> None:
+        if session := self.active_session:
             self._is_stopping = True
-            self.session.stop()
+            session.stop()
+            self.stopped.emit()
 
     def finish(self) -> None:
         """Stop, and wait until the files are whole."""
@@ -52,23 +69,17 @@ class Transport(QObject):
 
     def poll(self) -> None:
         if self.session and self.session.wait(0):
+            self._stop_session()
             session, self.session = self.session, None
             self.listener.close()
-            self.ended.emit()
-            for problem in (*session.status.problems, *filter(None, [session.failure])):
-                self._report(problem)
+            if problems := (*session.status.problems, *([_in_words(session.failure)] if session.failure else ())):
+                self.failed.emit("\n".join(problems))
         if self._next and not self.session:
             starter, self._next, timeline = self._next, None, Timeline()
             try:
                 self.session = starter([timeline, self.listener])
             except UserError as error:
-                self._report(error)
+                self.failed.emit(str(error))
             else:
                 self.timeline, self._is_stopping = timeline, False
                 self.started.emit()
-
-    def _report(self, problem: str | Exception) -> None:
-        if isinstance(problem, Exception) and not isinstance(problem, UserError):
-            traceback.print_exception(problem)
-            problem = f"An unexpected error stopped the audio: {problem!r}"
-        self.failed.emit(str(problem))

@@ -24,6 +24,7 @@ from .plots.kernels import Kernels
 from .recording import RecordingBar
 from .sidebar import Sidebar
 from .sources.devices import Scanner
+from .sources.files import recording_folder
 from .status_bar import StatusBar
 from .theme import Theme
 from .tour import Tour
@@ -109,7 +110,7 @@ class Window(QMainWindow):
             (self.controls.reset.clicked, lambda: self._order(Session.reset)),
             (self.recording.button.toggled, lambda: self._order(Session.record, self.recording.target)),
             (self.transport.started, self._on_start),
-            (self.transport.ended, self._on_end),
+            (self.transport.stopped, self._on_stop),
             (self.transport.failed, self.notices.post),
         ):
             signal.connect(slot)
@@ -136,15 +137,15 @@ class Window(QMainWindow):
             self.notices.post("Stop the call before opening files.")
         elif self.sidebar.source == "speaker test" and len(paths) == 1 and paths[0].is_file():
             self.sidebar.speaker_test.use_file(paths[0])
-        elif len(paths) > 2 and not any(path.name == "session.json" for path in paths):
+        elif len(paths) > 2 and not recording_folder(paths):
             self.notices.post("Open two files, the microphone's and its reference, or one recording's folder.")
         else:
             self.sidebar.choose("files")
             self.sidebar.files.open(paths)
 
     def _order(self, method: Callable[..., None], *arguments: object, **options: object) -> None:
-        if self.transport.session:
-            method(self.transport.session, *arguments, **options)
+        if session := self.transport.active_session:
+            method(session, *arguments, **options)
 
     def _redesign(self) -> None:
         self.advanced.show_mode(self.design.mode)
@@ -161,8 +162,8 @@ class Window(QMainWindow):
         if not self.transport.is_running:
             self.start()
 
-    def _begin_with(self, source: str) -> None:
-        self.sidebar.choose(source)
+    def _begin_with(self, source: str, remember: bool = True) -> None:
+        self.sidebar.choose(source, remember)
         self.sidebar.start.setFocus()
         self.tabs.setCurrentWidget(self.history)
         if source == "demo":
@@ -179,7 +180,7 @@ class Window(QMainWindow):
     def _fall_back_on_demo(self) -> None:
         has_card = {device.direction for device in self.scanner.devices or ()} == {"input", "output"}
         if not has_card and not self.transport.is_running and self.sidebar.source != "files":
-            self._begin_with("demo")
+            self._begin_with("demo", remember=False)
             self.statusBar().showMessage("No sound card was found, so this is the demo.", 20_000)
 
     def _on_start(self) -> None:
@@ -187,7 +188,7 @@ class Window(QMainWindow):
         if self.tabs.currentWidget() is self.welcome:
             self.tabs.setCurrentWidget(self.history)
 
-    def _on_end(self) -> None:
+    def _on_stop(self) -> None:
         self.tour.end()
         self.recording.button.setChecked(False)
 
@@ -205,20 +206,20 @@ class Window(QMainWindow):
 
     def closeEvent(self, event: QCloseEvent) -> None:
         self.display.stop()
+        self.transport.stop()
+        self._save_preferences()  # first, since a slow disk may hold up the rest until somebody ends the process
+        self.hide()
+        self.transport.finish()
+        event.accept()
+
+    def _save_preferences(self) -> None:
         saved = self.preferences
         saved.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
         saved.splitter = bytes(self.splitter.saveState().toBase64().data()).decode()
-        self.hide()
-        self.transport.finish()
-        self.tour.end()
+        saved.theme, saved.tab = self.theme.choice, self.tabs.currentIndex()
+        saved.span_seconds = self.history.span_seconds
         self.controls.remember(saved)
-        saved.theme, saved.tab, saved.span_seconds = (
-            self.theme.choice,
-            self.tabs.currentIndex(),
-            self.history.span_seconds,
-        )
         try:
             preferences.save(saved, self._settings_path)
         except OSError as error:
             print(f"The settings could not be saved to {self._settings_path}: {error.strerror}", file=sys.stderr)
-        event.accept()

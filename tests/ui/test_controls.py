@@ -54,14 +54,13 @@ def test_the_suppressor_removes_more_and_its_strength_more_again(open_demo, tmp_
     user.slide("Strength", HOME)
     for name in ("Near talker", "Record", "Start"):
         user.click(name)
-    user.window.tour.end()
     user.session.source.speed = 10
     for _ in range(10):
         user.press("Ctrl+Up")
     user.hear(8)
     user.window.close()
     (folder,) = (tmp_path / "takes").iterdir()
-    main(["replay", str(folder), "-o", str(tmp_path / "gentle.wav"), "--strength", "0"])
+    assert main(["replay", str(folder), "-o", str(tmp_path / "gentle.wav"), "--strength", "0"]) == 0
     assert (
         level_db(read_recording(folder)[2][RATE:]) < level_db(soundfile.read(tmp_path / "gentle.wav")[0][RATE:]) - 0.1
     )

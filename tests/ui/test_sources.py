@@ -136,6 +136,8 @@ def test_dropped_files_play_pause_and_hurry_and_so_does_their_recording(open_win
     user.pick("Speed", "8 times as fast")
     user.click("Open a recording…")
     assert user.erle_db(4, after=5) > 20
+    user.drop(*sorted(folder.glob("*.wav")))
+    assert (user.notice, user.window.sidebar.files.paths) == ("", [folder / "mic.wav", folder / "ref.wav"])
     user.click("Swap")
     user.wait(lambda: user.window.glance.headline.text() == "The echo comes before its reference")
 

@@ -2,6 +2,8 @@
 
 import csv
 import json
+import re
+import threading
 
 import pytest
 from PySide6.QtCore import QSize, Qt
@@ -63,11 +65,12 @@ def test_what_is_learnt_is_drawn(open_demo):
 
 
 def test_plots_and_values_are_exported(open_demo, tmp_path, monkeypatch):
-    user = open_demo()
+    user = open_demo(tab=3)  # behind another tab the plots are not drawn, but their picture must be
     user.hear(3)
     for menu, name in (("Export plots", "plots"), ("Export values", "values.csv"), ("Export values", "no/such.csv")):
         monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, name=name: (str(tmp_path / name), ""))
         user.menu(menu)
+    assert len(user.window.history.erle.strip.drawing.ages) >= 90
     assert QImage(str(tmp_path / "plots.png")).width() == user.window.history.width()
     rows = list(csv.DictReader((tmp_path / "values.csv").read_text().splitlines()))
     assert float(rows[89]["time_s"]) == pytest.approx(3, abs=0.01)
@@ -84,7 +87,8 @@ def test_recording_shows_its_time_and_folder_and_closing_finishes_it(open_demo, 
     user = open_demo()
     user.menu("Keep recordings")
     user.press("Ctrl+R")
-    user.wait(lambda: user.window.recording.elapsed.text() >= "Recording 0:02" and user.window.recording.latest)
+    user.wait(lambda: re.fullmatch(r"Recording \d+:\d[2-9]", user.window.recording.elapsed.text()))
+    user.wait(lambda: user.window.recording.latest)
     user.click("Show folder")
     user.window.close()
     (folder,) = (tmp_path / "a & <b>").iterdir()
@@ -111,11 +115,49 @@ def test_settings_and_layout_come_back_but_not_bypass(open_demo, open_window):
     user.qtbot.wait(100)
     sizes = user.window.splitter.sizes()
     user.window.close()
-    window = open_window().window
+    user = open_window()
+    user.hear(0.1, after=0)  # with no sound card the demo starts by itself, and must leave the switches alone
+    window = user.window
     assert (window.controls.switches.nonlinear, window.controls.switches.bypass) == (False, False)
     assert (window.size(), window.splitter.sizes()) == (QSize(1100, 640), sizes)
     assert (window.history.span_seconds, window.sidebar.demo.sliders["delay_ms"].value) == (10, 900)
     assert window.palette().color(QPalette.ColorRole.Window).lightness() < 80
+
+
+def test_what_the_window_chose_by_itself_is_not_kept(open_window, settings_path):
+    user = open_window(source="speaker test")
+    user.hear(0.1, after=0)
+    assert (user.window.sidebar.source, user.window.controls.switches.suppress) == ("demo", False)
+    user.window.close()
+    saved, _ = preferences.load(settings_path)
+    assert (saved.source, saved.nonlinear, saved.suppress) == ("speaker test", True, True)
+
+
+def test_the_tour_gives_way_for_good_however_a_switch_is_worked(open_window):
+    user = open_window(demo=True)
+    user.hear(0.1, after=0)
+    user.window.controls.nonlinear.toggle()  # as a screen reader does
+    for name in ("Stop", "Start"):
+        user.click(name)
+    user.hear(0.3)
+    assert user.session.status.design
+    assert (user.window.controls.switches.nonlinear, user.window.controls.switches.suppress) == (False, True)
+
+
+def test_record_pressed_while_the_last_session_is_still_ending_holds(open_demo, tmp_path, monkeypatch):
+    user, may_end = open_demo(), threading.Event()
+    ending = user.session
+    monkeypatch.setattr(ending.source, "close", lambda: may_end.wait(60))
+    for name in ("Stop", "Record", "Start"):
+        user.click(name)
+    may_end.set()
+    user.wait(lambda: user.session not in (None, ending))
+    user.hear(0.2, after=0)
+    user.click("Stop")
+    assert not user.window.recording.button.isChecked()
+    user.wait(lambda: user.session is None)
+    (folder,) = (tmp_path / "takes").iterdir()
+    assert json.loads((folder / "session.json").read_text())["from_start_of_run"]
 
 
 @pytest.mark.parametrize(

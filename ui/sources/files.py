@@ -17,6 +17,7 @@ from .panel import SourcePanel
 _SPEEDS: dict[str, object] = {"Real time": 1.0, "Twice as fast": 2.0, "8 times as fast": 8.0, "Flat out": math.inf}
 _REFERENCE_NAME = re.compile(r"(?<![a-z])(ref|reference|lpb|loopback|far|farend)(?![a-z])", re.IGNORECASE)
 _ROLES = ("Microphone", "Reference")
+_NAME_PIXELS = 170  # what a button holds in the narrowest sidebar
 
 
 class FilesPanel(SourcePanel):
@@ -64,8 +65,7 @@ class FilesPanel(SourcePanel):
 
     def open(self, paths: list[Path]) -> None:
         """A recording's folder or any of its files; or one or two audio files, told apart by their names."""
-        folder = paths[0] if paths[0].is_dir() else paths[0].parent
-        if paths[0].is_dir() or ((folder / FILE_NAME).exists() and all(path.parent == folder for path in paths)):
+        if folder := recording_folder(paths):
             self._use([folder / "mic.wav", folder / "ref.wav"], is_recording=True)
         elif len(paths) == 1:
             mic, ref = (None, None) if all(self.paths) else self.paths
@@ -81,7 +81,8 @@ class FilesPanel(SourcePanel):
 
     def _name_files(self) -> None:
         for chooser, path in zip(self.choosers, self.paths, strict=True):
-            name = chooser.fontMetrics().elidedText(path.name if path else "Choose…", Qt.TextElideMode.ElideMiddle, 170)
+            name = path.name if path else "Choose…"
+            name = chooser.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _NAME_PIXELS)
             chooser.setText(name.replace("&", "&&"))
 
     def make_source(self) -> FileSource:
@@ -103,6 +104,14 @@ class FilesPanel(SourcePanel):
         played, length = (self._source.played_seconds, self._source.length_seconds) if self._source else (0, 0)
         self.progress.setValue(round(100 * played / length) if length else 0)
         self.progress.setFormat(f"{clock(played)} of {clock(length)}")
+
+
+def recording_folder(paths: list[Path]) -> Path | None:
+    """For a folder, or for files that all belong to one recording."""
+    if paths[0].is_dir():
+        return paths[0]
+    folder = paths[0].parent
+    return folder if (folder / FILE_NAME).exists() and all(path.parent == folder for path in paths) else None
 
 
 def _is_reference(path: Path) -> bool:
