@@ -4,8 +4,9 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -26,16 +27,23 @@ def in_background(name: str, function: Callable[..., T], *arguments: Any) -> Fut
 
 
 def leave(status: int) -> int:
-    """For a command's last line. Shutting Python down under a thread that is still inside native code can crash."""
-    if any(thread.name in ("compiling", "devices") for thread in threading.enumerate()):
+    """For a program's last line. Shutting Python down under a thread that is still inside native code can crash."""
+    if any(thread.daemon for thread in threading.enumerate()):
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(status)
     return status
 
 
-def on_termination(handler: Callable[[], object]) -> None:
-    """For Ctrl-C, SIGTERM and a closed terminal."""
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and not (name == "SIGHUP" and signal.getsignal(signal.SIGHUP) == signal.SIG_IGN):
-            signal.signal(getattr(signal, name), lambda *_: handler())
+@contextmanager
+def on_termination(handler: Callable[[], object]) -> Iterator[None]:
+    """For Ctrl-C, SIGTERM and, unless under nohup, a closed terminal."""
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        numbers.append(signal.SIGHUP)
+    before = {number: signal.signal(number, lambda *_: handler()) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier)

@@ -8,8 +8,10 @@ import sys
 from collections.abc import Sequence
 
 from . import PROGRAM, VERSION
-from .errors import UserError, complain
+from .background import leave
+from .errors import StoppedError, UserError, complain
 
+_INTERRUPTED = 128 + signal.SIGINT  # as shells report it
 DEFAULT_COMMAND = "window"
 # Each name is a module in `commands`.
 COMMANDS: dict[str, str] = {
@@ -37,7 +39,8 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
+def run(arguments: Sequence[str]) -> int:
+    """Gives the exit status."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # file and device names can be in any script
     args = build_parser().parse_args(arguments)
@@ -46,5 +49,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except UserError as error:
         complain(error)
         return 1
+    except StoppedError:
+        complain("stopped; unfinished files were not written")
+        return _INTERRUPTED
     except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+        return _INTERRUPTED
+
+
+def main() -> int:
+    return leave(run(sys.argv[1:]))

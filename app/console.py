@@ -51,25 +51,33 @@ def _news(session: Session) -> list[str]:
     return lines
 
 
-def follow(session: Session, seconds: float | None) -> int:
-    """Until it ends. Gives the exit status, or raises what stopped it."""
-    on_termination(session.stop)
+def _narrate(session: Session, seconds: float | None) -> list[str]:
+    """Until it ends. Gives the news that stood last."""
     told: list[str] = []
     reported_seconds = 0.0
-    try:
-        while not session.wait(_POLL_SECONDS):
-            status, news = session.status, _news(session)
-            for line in (line for line in news if line not in told):
-                _say(line)
-            told = news
-            if seconds is not None and status.seconds >= seconds:
-                session.stop()
-            if status.seconds >= reported_seconds + _REPORT_SECONDS:
-                reported_seconds = status.seconds
-                _say(_summary(status), is_passing=True)
-    finally:
-        session.stop()
-        session.wait()
+    while not session.wait(_POLL_SECONDS):
+        status, news = session.status, _news(session)
+        for line in (line for line in news if line not in told):
+            _say(line)
+        told = news
+        if seconds is not None and status.seconds >= seconds:
+            session.stop()
+        if status.seconds >= reported_seconds + _REPORT_SECONDS:
+            reported_seconds = status.seconds
+            _say(_summary(status), is_passing=True)
+        elif status.phase == Phase.PREPARING and sys.stderr.isatty() and (share := compiling_progress()):
+            _say(f"Compiled {share:.0%}", is_passing=True)
+    return told
+
+
+def follow(session: Session, seconds: float | None) -> int:
+    """Until it ends. Gives the exit status, or raises what stopped it."""
+    with on_termination(session.stop):
+        try:
+            told = _narrate(session, seconds)
+        finally:
+            session.stop()
+            session.wait()
     if session.failure:
         raise session.failure
     for problem in (problem for problem in session.status.problems if problem not in told):

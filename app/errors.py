@@ -1,4 +1,4 @@
-"""Faults that the user can mend."""
+"""The ways in which a command ends early without a traceback."""
 
 import sys
 
@@ -7,6 +7,10 @@ from . import PROGRAM
 
 class UserError(Exception):
     """Shown as one line with no traceback. The message names the thing at fault, the cause and any remedy."""
+
+
+class StoppedError(Exception):
+    """A signal has stopped the work."""
 
 
 def complain(message: object) -> None:

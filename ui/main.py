@@ -20,7 +20,7 @@ def make_application() -> QApplication:
 
 def run_window(demo: bool) -> int:
     application = make_application()
-    on_termination(lambda: QTimer.singleShot(0, application.closeAllWindows))
-    window = Window(default_path(), demo)
-    window.show()
-    return application.exec()
+    with on_termination(lambda: QTimer.singleShot(0, application.closeAllWindows)):
+        window = Window(default_path(), demo)
+        window.show()
+        return application.exec()

@@ -2,6 +2,7 @@
 
 import argparse
 
+from ..background import in_background
 from ..errors import UserError
 
 _PATIENCE_SECONDS = 8.0
@@ -14,7 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ..audio.catalogue import scan_devices
     from ..audio.devices import NO_ANSWER
-    from ..background import in_background
 
     try:
         devices = in_background("devices", scan_devices).result(_PATIENCE_SECONDS)

@@ -7,6 +7,7 @@ import argparse
 from pathlib import Path
 
 from ..errors import UserError
+from .imports import lasting_imports
 from .options import add_canceller_arguments, given_settings
 
 
@@ -40,14 +41,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..assets import FAR_END_SPEECH
-    from ..audio.routing import Role, Routing
-    from ..background import leave
-    from ..console import follow
-    from ..session.session import Session
-    from ..session.settings import Settings
-    from ..sources.live import LiveSource
-    from ..sources.playback import Playback, file_sound
+    with lasting_imports():
+        from ..assets import FAR_END_SPEECH
+        from ..audio.routing import Role, Routing
+        from ..console import follow
+        from ..session.session import Session
+        from ..session.settings import Settings
+        from ..sources.live import LiveSource
+        from ..sources.playback import Playback, file_sound
 
     if args.call and args.cleaned:
         raise UserError("--call sends the cleaned signal to its own virtual microphone; leave out --cleaned")
@@ -66,4 +67,4 @@ def run(args: argparse.Namespace) -> int:
             raise UserError(f"cannot record into {args.record}: {error.strerror}") from error
     source = LiveSource(Routing(devices, args.call, args.buffer_ms), playback)
     settings = Settings().overridden(given_settings(args))
-    return leave(follow(Session(source, settings.design, settings.switches, args.record), args.seconds))
+    return follow(Session(source, settings.design, settings.switches, args.record), args.seconds)

@@ -5,6 +5,7 @@ NAME_lpb beside it."""
 import argparse
 from pathlib import Path
 
+from .imports import lasting_imports
 from .options import add_canceller_arguments
 
 
@@ -34,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..files.command import process
+    with lasting_imports():
+        from ..files.command import process
 
     return process(args)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from .. import VERSION
 from ..errors import complain
+from .imports import lasting_imports
 from .options import add_canceller_arguments, given_settings
 
 
@@ -16,7 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from ..recording.replay import replay
+    with lasting_imports():
+        from ..recording.replay import replay
 
     manifest = replay(args.recording, args.output, given_settings(args), args.force)
     if not manifest.from_start_of_run:

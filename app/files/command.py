@@ -3,21 +3,19 @@
 import argparse
 import json
 import os
-import signal
 import sys
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ..background import on_termination
 from ..commands.options import given_settings
 from ..errors import UserError, complain
-from .batch import StoppedError, run_jobs, usable_cores
+from ..tasks import Task, run_tasks, usable_cores
 from .folder import find_pairs
-from .job import Job, Summary
+from .job import Job, Summary, run_job
 from .pair import Pair
 
 Failure = tuple[Path, UserError]
@@ -47,7 +45,7 @@ def _job(args: argparse.Namespace, mic: Path, ref: Path, out: Path, plot: Path |
 def _folder_jobs(args: argparse.Namespace) -> tuple[list[Job], list[Failure]]:
     if args.ref:
         raise UserError(f"{args.mic}: it is a folder, whose pairs are found by name, so it takes no REF")
-    given_settings(args)
+    given_settings(args)  # a bad one gets one line, and not one for each pair
     pairs, jobs, failures = find_pairs(args.mic), [], []
     for folder in filter(None, (args.output, args.plot)):
         try:
@@ -74,7 +72,7 @@ def _line(summary: Summary) -> str:
     return f"{summary.out}: {', '.join(parts)}, level {summary.level_change_db:+.1f} dB"
 
 
-def _process(args: argparse.Namespace, stop: threading.Event) -> int:
+def _process(args: argparse.Namespace) -> int:
     if is_folder := os.path.isdir(args.mic):  # noqa: PTH112 (Path.is_dir raises on names that are too long)
         jobs, failures = _folder_jobs(args)
     elif args.plot and args.plot.suffix.lower() != ".png":
@@ -87,10 +85,11 @@ def _process(args: argparse.Namespace, stop: threading.Event) -> int:
     for _, error in failures:
         complain(error)
     summaries: list[dict[str, Any]] = []
-    for job, result in run_jobs(jobs, args.jobs or usable_cores(), stop):
+    tasks = [Task(job.pair.mic.seconds, partial(run_job, job)) for job in jobs]
+    for index, result in run_tasks(tasks, args.jobs or usable_cores()):
         if isinstance(result, UserError):
             complain(result)
-            failures.append((job.pair.mic.path, result))
+            failures.append((jobs[index].pair.mic.path, result))
             continue
         summaries.append(asdict(result))
         for notice in result.notices:
@@ -106,11 +105,5 @@ def _process(args: argparse.Namespace, stop: threading.Event) -> int:
 
 
 def process(args: argparse.Namespace) -> int:
-    stop = threading.Event()
-    on_termination(stop.set)
-    try:
-        with _quiet_decoders():
-            return _process(args, stop)
-    except StoppedError:
-        complain("stopped; unfinished files were not written")
-        return 128 + signal.SIGINT
+    with _quiet_decoders():
+        return _process(args)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UserError
-from .writing import container
+from .formats import container
 
 _NAME = re.compile(r"(?P<prefix>|[^.].*_)(?P<role>mic|ref|lpb)", re.IGNORECASE | re.DOTALL)
 

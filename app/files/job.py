@@ -1,9 +1,8 @@
 """Cleans one pair into one file."""
 
 import math
-from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,9 @@ import numpy as np
 
 from ...dsp import Diagnosis, EchoCanceller, Stats
 from ...dsp.offline.cleaning import Block, clean
+from ...dsp.units import TINY
 from ..errors import UserError
+from ..tasks import Progress
 from .pair import Pair
 from .writing import audio_output, whole_file
 
@@ -23,18 +24,17 @@ _WARNINGS = {
 }
 _WORTH_A_WARNING = 0.1  # of the file's length
 _READINGS, _FINEST_SECONDS = 400, 0.1  # of the stats in a file, for the summary and the plot
-_TINY = 1e-30
 
 
 @dataclass(frozen=True)
 class Job:
     pair: Pair
     out: Path
-    plot: Path | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
+    plot: Path | None
+    settings: dict[str, Any]
     """Keyword arguments of the canceller."""
-    force: bool = False
-    keep_order: bool = False
+    force: bool
+    keep_order: bool
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class _Tally:
 
     def __init__(self) -> None:
         self.samples = self.readings = 0
-        self.mic_energy = self.out_energy = _TINY
+        self.mic_energy = self.out_energy = TINY
         self.diagnoses = dict.fromkeys(Diagnosis, 0)
         self._sums: dict[str, tuple[float, int]] = {}
 
@@ -83,11 +83,10 @@ class _Tally:
         return round(total / count, 1) if count else None
 
 
-def run_job(job: Job, progress: Callable[[float], object] = lambda _: None) -> Summary:
-    """`progress` is told of every further stretch that is done, in seconds, and may raise to stop the job."""
+def run_job(job: Job, progress: Progress) -> Summary:
     pair, inputs = job.pair, (job.pair.mic.path, job.pair.ref.path)
     rate, channels, tally = pair.mic.rate, len(pair.mic_channels), _Tally()
-    build = partial(EchoCanceller, rate, **job.settings)
+    build = partial(progress.compiled, partial(EchoCanceller, rate, **job.settings))
     block_seconds = max(_FINEST_SECONDS, pair.mic.seconds / _READINGS)
     with ExitStack() as outputs:
         picture = plot_file = drift_ppm = None
@@ -96,7 +95,7 @@ def run_job(job: Job, progress: Callable[[float], object] = lambda _: None) -> S
 
             picture, plot_file = Picture(pair.mic), outputs.enter_context(whole_file(job.plot, job.force, inputs))
         write = outputs.enter_context(audio_output(job.out, pair.mic, channels, job.force, inputs))
-        plan = pair.look_ahead(lambda: progress(0))
+        plan = pair.look_ahead(progress.check)
         if plan and plan.seems_swapped and not job.keep_order:
             raise UserError(
                 f"{pair.mic.path}: the inputs seem to be swapped, as {pair.ref.path} sounds like its echo; "
@@ -108,7 +107,7 @@ def run_job(job: Job, progress: Callable[[float], object] = lambda _: None) -> S
             drift_ppm = block.drift_ppm if block.drift_ppm is not None else drift_ppm
             if picture:
                 picture.add(block)
-            progress(len(block.out) / rate)
+            progress.add(len(block.out) / rate)
         if picture and plot_file:
             picture.save(plot_file)
     common = (

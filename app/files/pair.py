@@ -11,6 +11,8 @@ from ...dsp.offline.plan import Plan, look_ahead
 from ..errors import UserError
 from .reading import AudioFile, blocks, mono_blocks, probe
 
+_BLOCK_SECONDS = 8.0  # each read hands the GIL back and forth several times, which holds up other jobs
+
 
 def _usable(path: Path) -> AudioFile:
     file = probe(path)
@@ -57,13 +59,13 @@ class Pair:
         )
 
     def mic_blocks(self) -> Iterator[Floats]:
-        return blocks(self.mic, self.mic_channels)
+        return blocks(self.mic, self.mic_channels, _BLOCK_SECONDS)
 
     def ref_blocks(self) -> Iterator[Floats]:
         """One channel, at the microphone's rate."""
-        return (block[:, None] for block in mono_blocks(self.ref, self.mic.rate, self.ref_channels))
+        return (block[:, None] for block in mono_blocks(self.ref, self.mic.rate, self.ref_channels, _BLOCK_SECONDS))
 
-    def look_ahead(self, check: Callable[[], object] = lambda: None) -> Plan | None:
+    def look_ahead(self, check: Callable[[], object]) -> Plan | None:
         """`check` is called often, and may raise to give up."""
 
         def watched() -> Iterator[Floats]:

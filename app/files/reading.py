@@ -14,7 +14,6 @@ import soxr
 from ...dsp.machine.structs import Floats
 from ..errors import UserError
 
-_BLOCK_SECONDS = 1.0
 _LENGTH_SLACK_SECONDS = 0.5  # an MP3's stated length may be an estimate
 # libsndfile reads what is left of a file that was cut short, and only says so in its log.
 _SHORT_CHUNK = re.compile(r"^\s*(?:data|SSND|Data Size|riff|Riff size)\s*: (\d+) \(should be (\d+)\)", re.MULTILINE)
@@ -78,10 +77,10 @@ def probe(path: Path) -> AudioFile:
         return AudioFile(path, sound.samplerate, sound.channels, sound.frames, sound.format, sound.subtype)
 
 
-def blocks(file: AudioFile, channels: Sequence[int] | None = None) -> Iterator[Floats]:
+def blocks(file: AudioFile, channels: Sequence[int] | None = None, seconds: float = 1.0) -> Iterator[Floats]:
     """As (samples, channels), with channels counted from 0."""
     with _opened(file.path) as sound:
-        done, size = 0, max(1, round(_BLOCK_SECONDS * file.rate))
+        done, size = 0, max(1, round(seconds * file.rate))
         while len(block := np.asarray(sound.read(size, "float32", always_2d=True), np.float32)):
             done += len(block)
             yield block if channels is None else block[:, channels]
@@ -91,11 +90,14 @@ def blocks(file: AudioFile, channels: Sequence[int] | None = None) -> Iterator[F
         )
 
 
-def mono_blocks(file: AudioFile, rate: int, channels: Sequence[int] | None = None) -> Iterator[Floats]:
+def mono_blocks(
+    file: AudioFile, rate: int, channels: Sequence[int] | None = None, seconds: float = 1.0
+) -> Iterator[Floats]:
     """Mixed down and brought to a rate, with no delay."""
     resampler = soxr.ResampleStream(file.rate, rate, 1) if file.rate != rate else None
-    for block in blocks(file, channels):
-        mono = block @ np.full(block.shape[1], 1 / block.shape[1], np.float32)
+    for block in blocks(file, channels, seconds):
+        count = block.shape[1]
+        mono = block[:, 0] if count == 1 else block @ np.full(count, 1 / count, np.float32)
         yield resampler.resample_chunk(np.nan_to_num(mono, posinf=0, neginf=0)) if resampler else mono
     if resampler:
         yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)

@@ -16,8 +16,11 @@ from ..session.run import Batch
 from .manifest import Manifest
 from .wav import GrowingWav
 
-SIGNALS = ("mic", "ref", "out")
 MAX_BACKLOG_SECONDS = 120.0  # about 70 MB
+
+
+def signal_paths(folder: Path) -> list[Path]:
+    return [folder / f"{name}.wav" for name in ("mic", "ref", "out")]
 
 
 def _new_folder(parent: Path, started: datetime) -> Path:
@@ -82,7 +85,7 @@ class Recorder:
     def _write(self, folder: Path) -> None:
         manifest, ahead = self._manifest, np.zeros((2, 0), np.float32)
         with ExitStack() as files:
-            wavs = [files.enter_context(closing(GrowingWav(folder / f"{s}.wav", manifest.rate))) for s in SIGNALS]
+            wavs = [files.enter_context(closing(GrowingWav(path, manifest.rate))) for path in signal_paths(folder)]
             table = files.enter_context((folder / "stats.csv").open("x", encoding="utf-8", newline=""))
             rows = csv.writer(table)
             rows.writerow(COLUMNS)

@@ -15,7 +15,9 @@ from ..files.reading import AudioFile, blocks, probe
 from ..files.writing import audio_output
 from ..session.run import Run, build_successor
 from ..session.settings import Design, Settings
+from ..tasks import Progress, Task, run_task
 from .manifest import FILE_NAME, Manifest, read_manifest
+from .recorder import signal_paths
 
 _SILENT_SAMPLES = 4096
 
@@ -48,19 +50,20 @@ def _inputs(files: list[AudioFile], ahead: Floats | None) -> Iterator[np.ndarray
     yield from itertools.repeat(np.zeros((2, _SILENT_SAMPLES)))
 
 
-def _outputs(files: list[AudioFile], manifest: Manifest) -> Iterator[Floats]:
+def _outputs(files: list[AudioFile], manifest: Manifest, progress: Progress) -> Iterator[Floats]:
     """Lined up with the input, and as long. A crash may have left one file a little longer than the other."""
     total, changes, position = min(file.frames for file in files), deque(manifest.changes), 0
-    run = Run(manifest.rate, manifest.design, manifest.switches)
+    run = progress.compiled(Run, manifest.rate, manifest.design, manifest.switches)
     for block in _inputs(files, manifest.ahead):
         while block.size:
             while changes and changes[0].sample <= position:
                 change = changes.popleft()
-                is_new = change.action == "prepare" and change.values
-                run.send(change, build_successor(run.rate, Design(**change.values)) if is_new else None)
+                design = Design(**change.values) if change.action == "prepare" and change.values else None
+                run.send(change, design and progress.compiled(build_successor, run.rate, design))
             piece, block = np.split(block, [changes[0].sample - position if changes else block.shape[1]], axis=1)
             run.process(*piece)
             position += piece.shape[1]
+            progress.add(piece.shape[1] / run.rate)
             batch = run.drain()
             yield batch.out[: total - batch.start]
             if run.drained >= total:
@@ -70,9 +73,13 @@ def _outputs(files: list[AudioFile], manifest: Manifest) -> Iterator[Floats]:
 def replay(folder: Path, output: Path, given: dict[str, Any], force: bool) -> Manifest:
     """Write the output that the recording's input makes, under its own settings but for those `given`."""
     manifest = _overridden(read_manifest(folder), given)
-    files = [_probe(folder / name, manifest) for name in ("mic.wav", "ref.wav")]
-    own_files = [folder / name for name in ("mic.wav", "ref.wav", "out.wav")]
-    with audio_output(output, files[0], 1, force, own_files) as write:
-        for block in _outputs(files, manifest):
-            write(block)
+    mic, ref, out = signal_paths(folder)
+    files = [_probe(path, manifest) for path in (mic, ref)]
+
+    def work(progress: Progress) -> None:
+        with audio_output(output, files[0], 1, force, (mic, ref, out)) as write:
+            for block in _outputs(files, manifest, progress):
+                write(block)
+
+    run_task(Task(files[0].seconds, work))
     return manifest

@@ -13,7 +13,7 @@ from support.card import MICROPHONE, RATE, SPEAKER, wait_until
 from support.live import Live
 from support.sound import read_recording
 
-from evolve_aec.app.cli import main
+from evolve_aec.app import cli
 
 PROMPTLY = 1.0
 
@@ -83,7 +83,7 @@ def test_a_killed_process_leaves_readable_files_and_a_mute_microphone_is_reporte
     for name in ("mic", "ref", "out"):
         assert soundfile.info(recording / f"{name}.wav").duration > elapsed - 1
         assert len(scipy.io.wavfile.read(recording / f"{name}.wav")[1]) > RATE
-    assert main(["replay", str(recording), "-o", str(tmp_path / "again.wav")]) == 0
+    assert cli.run(["replay", str(recording), "-o", str(tmp_path / "again.wav")]) == 0
 
 
 def test_a_full_disk_stops_the_recording_and_not_the_audio(card, tmp_path):
@@ -104,5 +104,5 @@ def test_a_signal_finishes_the_files_and_they_replay_exactly(card, tmp_path, num
     recording = wait_for_audio(tmp_path, seconds=1)
     assert live.finish(number) == 0
     assert_whole(recording)
-    assert main(["replay", str(recording), "-o", str(tmp_path / "again.wav")]) == 0
+    assert cli.run(["replay", str(recording), "-o", str(tmp_path / "again.wav")]) == 0
     np.testing.assert_array_equal(soundfile.read(tmp_path / "again.wav")[0], read_recording(recording)[2])

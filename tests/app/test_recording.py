@@ -9,7 +9,7 @@ from support.card import wait_until
 from support.sessions import RATE, run_session
 from support.sound import lag, level_db, read_recording
 
-from evolve_aec.app.cli import main
+from evolve_aec.app import cli
 from evolve_aec.app.recording import recorder
 from evolve_aec.app.recording.deck import Deck
 from evolve_aec.app.recording.wav import HEADER_BYTES, GrowingWav
@@ -36,7 +36,7 @@ def recording(tmp_path_factory):
 
 
 def replayed(folder, path, *options):
-    assert main(["replay", str(folder), "-o", str(path), *options]) == 0
+    assert cli.run(["replay", str(folder), "-o", str(path), *options]) == 0
     return soundfile.read(path, dtype="float32")[0]
 
 
@@ -73,7 +73,7 @@ def test_replay_with_another_mode_keeps_the_other_changes(recording, tmp_path):
 
 def test_replay_never_writes_over_the_recording(recording, capsys):
     before = (recording / "out.wav").read_bytes()
-    assert main(["replay", str(recording), "-o", str(recording / "out.wav"), "--force"]) == 1
+    assert cli.run(["replay", str(recording), "-o", str(recording / "out.wav"), "--force"]) == 1
     assert "out.wav" in capsys.readouterr().err
     assert (recording / "out.wav").read_bytes() == before
 
@@ -96,7 +96,7 @@ def test_a_damaged_recording_gets_one_line_and_no_output(recording, tmp_path, ca
     for name in ("mic.wav", "ref.wav"):
         (tmp_path / name).symlink_to(recording / name)
     (tmp_path / "session.json").write_text((recording / "session.json").read_text().replace(old, new))
-    assert main(["replay", str(tmp_path), "-o", str(tmp_path / "again.wav")]) == 1
+    assert cli.run(["replay", str(tmp_path), "-o", str(tmp_path / "again.wav")]) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
     assert not (tmp_path / "again.wav").exists()

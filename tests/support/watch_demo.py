@@ -4,7 +4,8 @@ import sys
 
 from PySide6.QtCore import QTimer
 
-from evolve_aec.app.cli import main
+from evolve_aec.app import cli
+from evolve_aec.app.background import leave
 from evolve_aec.ui.window import Window
 
 erles = []
@@ -23,4 +24,4 @@ def show_and_watch(window):
 
 
 Window.show = show_and_watch
-sys.exit(main(["--demo"]) or not erles)
+sys.exit(leave(cli.run(["--demo"]) or int(not erles)))

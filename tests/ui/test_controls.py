@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
 from support.sound import lag, level_db, read_recording
 
-from evolve_aec.app.cli import main
+from evolve_aec.app import cli
 from evolve_aec.app.sources.room import RATE
 from evolve_aec.dsp import MODES
 
@@ -60,7 +60,7 @@ def test_the_suppressor_removes_more_and_its_strength_more_again(open_demo, tmp_
     user.hear(8)
     user.window.close()
     (folder,) = (tmp_path / "takes").iterdir()
-    assert main(["replay", str(folder), "-o", str(tmp_path / "gentle.wav"), "--strength", "0"]) == 0
+    assert cli.run(["replay", str(folder), "-o", str(tmp_path / "gentle.wav"), "--strength", "0"]) == 0
     assert (
         level_db(read_recording(folder)[2][RATE:]) < level_db(soundfile.read(tmp_path / "gentle.wav")[0][RATE:]) - 0.1
     )

@@ -5,7 +5,9 @@ import json
 import re
 import threading
 
+import numba
 import pytest
+from numba.core.compiler_lock import global_compiler_lock
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QDesktopServices, QImage, QPalette
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QFileDialog, QLineEdit, QSlider, QToolButton, QWidget
@@ -21,6 +23,13 @@ def test_with_no_sound_card_the_demo_runs(open_window):
     user.wait(lambda: user.window.glance.erle.text().endswith("dB"))
     assert all(meter.level_db > -80 for meter in user.window.glance.meters)
     assert user.window.status_bar.fields["Dropouts"].text() == "Dropouts: 0"
+
+
+def test_compiling_shows_its_progress(open_window):
+    user = open_window(source="files")
+    with global_compiler_lock:  # as a long compilation holds it
+        numba.njit(lambda: 0)()
+        user.wait(lambda: user.window.glance.progress.isVisible() and user.window.glance.progress.value() > 0)
 
 
 def test_plots_pause_and_zoom_together_while_the_audio_goes_on(open_demo):

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QProgressBar, QPushButton, QSizePolic
 
 from ...app.errors import UserError
 from ...app.recording.manifest import FILE_NAME
+from ...app.recording.recorder import signal_paths
 from ...app.session.session import Session
 from ...app.sources.files import FileSource
 from ..widgets import Choice, clock, column, explain, form, having, label, row
@@ -66,7 +67,7 @@ class FilesPanel(SourcePanel):
     def open(self, paths: list[Path]) -> None:
         """A recording's folder or any of its files; or one or two audio files, told apart by their names."""
         if folder := recording_folder(paths):
-            self._use([folder / "mic.wav", folder / "ref.wav"], is_recording=True)
+            self._use([*signal_paths(folder)[:2]], is_recording=True)
         elif len(paths) == 1:
             mic, ref = (None, None) if all(self.paths) else self.paths
             self._use([mic, paths[0]] if mic or (_is_reference(paths[0]) and not ref) else [paths[0], ref])

@@ -2,7 +2,6 @@ import contextlib
 import json
 import os
 import re
-import signal
 import subprocess
 import sys
 import time
@@ -15,7 +14,7 @@ import soxr
 from matplotlib.image import imread
 from support.echoes import RATE, delayed, echo_of, far_end, near_end, removed_db, with_noise
 
-from evolve_aec.app.cli import main
+from evolve_aec.app import cli
 from evolve_aec.dsp import MODES, cancel_echo
 
 COMMAND = [sys.executable, "-m", "evolve_aec.app", "process"]
@@ -28,14 +27,11 @@ def pair(tmp_path, monkeypatch):
     mic = with_noise(echo_of(ref))
     soundfile.write("mic.wav", mic, RATE)
     soundfile.write("ref.wav", ref, RATE)
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)}
-    yield mic, ref
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
+    return mic, ref
 
 
 def process(*arguments):
-    return main(["process", *arguments, "--no-suppress"])
+    return cli.run(["process", *arguments, "--no-suppress"])
 
 
 def read(name):
@@ -222,7 +218,7 @@ def test_the_command_gives_what_the_function_gives():
     mic, ref = with_noise(soxr.resample(echo_of(far_end(9)), 1e6, 1e6 + 200)).astype(np.float32), far_end(9)
     soundfile.write("mic.wav", mic, RATE, "FLOAT")
     soundfile.write("ref.wav", ref, RATE, "FLOAT")
-    assert main(["process", "mic.wav", "ref.wav", "-o", "out.wav"]) == 0
+    assert cli.run(["process", "mic.wav", "ref.wav", "-o", "out.wav"]) == 0
     assert np.array_equal(read("out.wav"), cancel_echo(mic, ref, RATE))
 
 
