@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
@@ -108,19 +109,19 @@ class Session:
             self._succession = Succession(self._run, design, at_once)
 
     def _main(self) -> None:
-        try:
+        """Whatever fails, the devices are let go and the files are finished."""
+        for stage in (self._work, self._end_run, self.source.close, self.deck.finish):
+            try:
+                stage()
+            except Exception as error:
+                self.failure = self.failure or error
+        self.status = replace(self.status, phase=Phase.ENDED, problems=self.deck.problems)
+
+    def _work(self) -> None:
+        with suppress(FinishedError):
             self.source.open()
             while not self._is_stopping:
                 self._step()
-        except FinishedError:
-            pass
-        except Exception as error:
-            self.failure = error
-        finally:
-            self._end_run()
-            self.source.close()
-            self.deck.finish()
-            self.status = replace(self.status, phase=Phase.ENDED, problems=self.deck.problems)
 
     def _step(self) -> None:
         while not self._orders.empty():
@@ -181,14 +182,11 @@ class Session:
     def _publish(self) -> None:
         run, succession, fault = self._run, self._succession, self.source.fault
         is_silent = run and self.source.has_microphone and self._silent_samples > _SILENCE_SECONDS * run.rate
+        problems = (fault, _SILENT_MICROPHONE if is_silent else None, *self.source.notices, *self.deck.problems)
         self.status = replace(
             self.status,
             phase=Phase.RUNNING if run else Phase.WAITING if fault else Phase.PREPARING,
-            problems=tuple(
-                filter(
-                    None, (fault, _SILENT_MICROPHONE if is_silent else None, *self.source.notices, *self.deck.problems)
-                )
-            ),
+            problems=tuple(filter(None, problems)),
             stats=self.status.stats if run else None,
             design=run.settings.design if run else self.status.design,
             successor=succession.design if succession else None,

@@ -8,11 +8,31 @@ from typing import Any
 import numpy as np
 
 from ...dsp.offline.cursor import Cursor
+from ...dsp.reference import ReferenceQueue
 from ..background import in_background
 from ..files.pair import Pair
+from ..session.run import Run
 from .paced import PacedSource
 
-_FINDABLE_SECONDS = (0.005, 0.9)  # the canceller finds such a delay itself, and then shows it as it is
+# A delay in this range is left as it is, so that the window shows it truly.
+_SHORTEST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 0.005, 0.9
+# Drift can shorten it by this share of the time, up to this much, before the queue has taken that up.
+_MOST_DRIFT, _MOST_SLIP_SECONDS = 500e-6, 0.04
+_SPARE_SAMPLES = 256  # more than the queue's interpolator holds back
+
+
+class _Reference(ReferenceQueue):
+    """Takes up the drift that is measured by whichever of a run's cancellers is being heard."""
+
+    def __init__(self, run: Run, played: Cursor) -> None:
+        super().__init__(run.canceller, run.rate)
+        self._run, self._played = run, played
+
+    def take(self, count: int) -> np.ndarray:
+        self._canceller = self._run.canceller
+        while self.ready < count:
+            self.push(self._played.take(count + _SPARE_SAMPLES - self.ready)[:, 0])
+        return self.pull(count)
 
 
 class FileSource(PacedSource):
@@ -37,7 +57,8 @@ class FileSource(PacedSource):
             plan = pair.look_ahead(self._check)
             first_only = [f"{pair.mic.path}: only its first channel is used here."] * (pair.mic.channels > 1)
             self.notices = (*pair.notices(plan), *first_only)
-            if plan and not _FINDABLE_SECONDS[0] < plan.lag / pair.mic.rate < _FINDABLE_SECONDS[1]:
+            shortest = _SHORTEST_DELAY_SECONDS + min(_MOST_DRIFT * pair.mic.seconds, _MOST_SLIP_SECONDS)
+            if plan and not shortest < plan.lag / pair.mic.rate < _LONGEST_DELAY_SECONDS:
                 shift = plan.shift
         return Cursor(pair.mic_blocks), Cursor(pair.ref_blocks, -shift)
 
@@ -48,11 +69,15 @@ class FileSource(PacedSource):
     def ready_rate(self) -> int | None:
         return self._pair.mic.rate if self._cursors.done() and self._cursors.result() else None
 
+    def attach(self, run: Run) -> None:
+        super().attach(run)
+        self._heard, played = self._cursors.result()
+        self._reference = _Reference(run, played)
+
     def read(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        heard, played = self._cursors.result()
-        mic = heard.take_some(count)[:, 0]
+        mic = self._heard.take_some(count)[:, 0]
         self.played_seconds += len(mic) / self._pair.mic.rate
-        return mic, played.take(len(mic))[:, 0]
+        return mic, self._reference.take(len(mic))
 
     def close(self) -> None:
         self._closed.set()

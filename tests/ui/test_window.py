@@ -13,6 +13,7 @@ from PySide6.QtGui import QDesktopServices, QImage, QPalette
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QFileDialog, QLineEdit, QSlider, QToolButton, QWidget
 from support.sound import read_recording
 
+from evolve_aec.app.sources.demo import DemoSource
 from evolve_aec.ui import preferences
 
 
@@ -154,9 +155,10 @@ def test_the_tour_gives_way_for_good_however_a_switch_is_worked(open_window):
 
 
 def test_record_pressed_while_the_last_session_is_still_ending_holds(open_demo, tmp_path, monkeypatch):
-    user, may_end = open_demo(), threading.Event()
+    may_end = threading.Event()
+    monkeypatch.setattr(DemoSource, "close", lambda _: may_end.wait(60))
+    user = open_demo()
     ending = user.session
-    monkeypatch.setattr(ending.source, "close", lambda: may_end.wait(60))
     for name in ("Stop", "Record", "Start"):
         user.click(name)
     may_end.set()
