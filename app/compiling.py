@@ -5,6 +5,7 @@ import time
 from numba.core import event
 
 _USUAL_COUNT = 175  # for a first start of the default mode
+_NEARLY_DONE = 0.97  # where it waits if there are more
 _PAUSE_SECONDS = 2.0  # after which the next compilation is a new job
 
 
@@ -34,4 +35,4 @@ event.register("numba:compiler_lock", _tally)
 
 def compiling_progress() -> float | None:
     """From 0 to nearly 1 while something is being compiled, and otherwise None."""
-    return min(_tally.count / _USUAL_COUNT, 0.97) if _tally.is_busy and _tally.count else None
+    return min(_tally.count / _USUAL_COUNT, _NEARLY_DONE) if _tally.is_busy and _tally.count else None

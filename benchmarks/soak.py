@@ -16,12 +16,12 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
 from support.card import RATE, Card, raise_priority
 from support.screen import let_run, resident_megabytes, start_screen
 from support.sound import speech
 
 from evolve_aec.app.session.timeline import KEPT_SECONDS
+from evolve_aec.ui.main import make_application
 from evolve_aec.ui.window import Window
 
 STALL_MICROSECONDS, STALL_EVERY_MILLISECONDS = 200_000, 1000
@@ -79,7 +79,7 @@ def main() -> int:
     parser.add_argument("--minutes", type=int, default=10)
     minutes = parser.parse_args().minutes
     start_screen()
-    _application = QApplication([])
+    _application = make_application()
     with tempfile.TemporaryDirectory() as folder:
         card = Card(folder)
         os.environ.update(card.environment)

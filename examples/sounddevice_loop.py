@@ -16,15 +16,16 @@ def main(source: str, target: str, device: str | None = None) -> None:
     sound, rate = soundfile.read(source, dtype="float32", always_2d=True)
     far_end = sound.mean(axis=1, keepdims=True, dtype=np.float32)
     aec = EchoCanceller(rate)  # before the stream opens: a first run compiles
-    block, cleaned = rate // 100, []
-    with sounddevice.Stream(rate, block, device, channels=1, dtype="float32", latency=0.1) as stream:
+    block = rate // 100
+    with (
+        sounddevice.Stream(rate, block, device, channels=1, dtype="float32", latency=0.1) as stream,
+        soundfile.SoundFile(target, "x", rate, channels=1) as file,
+    ):
         for start in range(0, len(far_end), block):
             ref = far_end[start : start + block]
             stream.write(ref)
             mic, _ = stream.read(len(ref))
-            cleaned.append(aec.process(mic, ref))
-    with soundfile.SoundFile(target, "x", rate, channels=1) as file:
-        file.write(np.concatenate(cleaned))
+            file.write(aec.process(mic, ref))
     print(f"{aec.stats.diagnosis}; ERLE {aec.stats.total_erle_db or 0:.0f} dB")
 
 

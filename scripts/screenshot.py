@@ -5,9 +5,9 @@ import tempfile
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QApplication
 
 from evolve_aec.app.background import leave
+from evolve_aec.ui.main import make_application
 from evolve_aec.ui.window import Window
 
 DEFAULT_PATH = Path(__file__).resolve().parents[1] / "docs" / "images" / "window.png"
@@ -19,7 +19,7 @@ def main() -> int:
     parser.add_argument("-o", "--output", type=Path, default=DEFAULT_PATH)
     parser.add_argument("--theme", choices=("light", "dark"), default="dark")
     args = parser.parse_args()
-    application = QApplication([])
+    application = make_application()
     with tempfile.TemporaryDirectory() as folder:
         window = Window(Path(folder) / "settings.json", demo=True)
         window.theme.choose(args.theme)

@@ -16,6 +16,8 @@ from .theme import THEMES
 
 FORMAT_VERSION = 1
 SOURCES = ("call", "speaker test", "files", "demo")
+_LARGEST = 1e6  # each control brings its value into its own range, provided that Qt can take it
+_MOST_TABS = 100
 _ROOM_SETTINGS = {setting.name for setting in fields(RoomSettings) if setting.type is float}
 
 
@@ -58,11 +60,11 @@ def _check(preferences: Preferences) -> None:
         "mode": preferences.mode in MODES,
         "theme": preferences.theme in THEMES,
         "strength": 0 <= preferences.strength <= 1,
-        "span_seconds": 0 < preferences.span_seconds < 1e6,
-        "tab": 0 <= preferences.tab < 100,
+        "span_seconds": 0 < preferences.span_seconds < _LARGEST,
+        "tab": 0 <= preferences.tab < _MOST_TABS,
         "devices": all(isinstance(key, str) for key in preferences.devices.values()),
         "room": all(
-            name in _ROOM_SETTINGS and type(value) in (int, float) and abs(value) < 1e6
+            name in _ROOM_SETTINGS and type(value) in (int, float) and abs(value) < _LARGEST
             for name, value in preferences.room.items()
         ),
         "geometry": (preferences.geometry + preferences.splitter).isascii(),

@@ -7,6 +7,7 @@ from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QApplication
 
 THEMES = ("system", "light", "dark")
+_DISABLED_TEXT = "#868e96"  # in either theme
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,27 @@ class Colours:
 
 
 LIGHT = Colours(
-    *("#f1f3f5", "#ffffff", "#fafbfc", "#1b1f24", "#59626c", "#d3d8de", "#0072b2", "#ffffff", "#fdeec8"),
+    window="#f1f3f5",
+    base="#ffffff",
+    button="#fafbfc",
+    text="#1b1f24",
+    muted="#59626c",
+    line="#d3d8de",
+    accent="#0072b2",
+    on_accent="#ffffff",
+    caution="#fdeec8",
     curves=("#0072b2", "#d55e00", "#009e73", "#b85c93"),
 )
 DARK = Colours(
-    *("#24282d", "#16191d", "#363c44", "#e8ebee", "#a0a9b3", "#3d444d", "#56b4e9", "#0c1a24", "#4d3d14"),
+    window="#24282d",
+    base="#16191d",
+    button="#363c44",
+    text="#e8ebee",
+    muted="#a0a9b3",
+    line="#3d444d",
+    accent="#56b4e9",
+    on_accent="#0c1a24",
+    caution="#4d3d14",
     curves=("#56b4e9", "#e69f00", "#2fc79a", "#e093bd"),
 )
 
@@ -47,7 +64,7 @@ def _palette(colours: Colours) -> QPalette:
         for each in roles:
             palette.setColor(each, QColor(colour))
     for each in texts:
-        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor("#868e96"))
+        palette.setColor(QPalette.ColorGroup.Disabled, each, QColor(_DISABLED_TEXT))
     return palette
 
 

@@ -10,6 +10,7 @@ from ..errors import UserError
 Direction = Literal["input", "output"]
 
 SERVER_SYSTEM = "Pulse"  # PulseAudio or PipeWire
+NO_ANSWER_SECONDS = 8.0
 NO_ANSWER = "The sound system does not answer. Restart it, or plug the devices in again."
 _CABLES = re.compile("cable|blackhole|loopback|soundflower|voicemeeter", re.IGNORECASE)
 

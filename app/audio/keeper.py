@@ -10,7 +10,7 @@ from contextlib import closing, nullcontext
 from ..errors import UserError
 from ..realtime.callbacks import callback_address
 from .catalogue import all_devices
-from .devices import NO_ANSWER, Device, DeviceError, find_device
+from .devices import NO_ANSWER, NO_ANSWER_SECONDS, Device, DeviceError, find_device
 from .rig import CALLBACKS, Rig
 from .routing import Role, Routing
 from .server import SERVER_GONE, Server, connect
@@ -18,8 +18,7 @@ from .virtual import VirtualDevices, remove_leftovers, virtual_devices
 
 _WATCH_SECONDS = 0.2
 _RETRY_SECONDS = 0.5
-_FIRST_OPEN_SECONDS = 8.0
-_CLOSE_SECONDS = 2.0
+_CLOSE_SECONDS = 2.0  # a frozen server never lets the streams close
 
 
 class Keeper:
@@ -44,7 +43,7 @@ class Keeper:
         """Raises if the devices could not be opened even once."""
         if self._failure:
             raise self._failure
-        if self._opening_since and not self._has_run and time.monotonic() - self._opening_since > _FIRST_OPEN_SECONDS:
+        if self._opening_since and not self._has_run and time.monotonic() - self._opening_since > NO_ANSWER_SECONDS:
             raise DeviceError(NO_ANSWER)
         rig = self._rig
         return None if rig is self._abandoned else rig

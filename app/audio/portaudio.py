@@ -13,17 +13,17 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any
 
+from ...dsp import MAX_RATE, MIN_RATE
 from ...dsp.machine.structs import address_of
 from ..errors import UserError
 from ..realtime.callbacks import NAP_MICROSECONDS, Callback, Line, callback_address
 from .devices import Device, DeviceError, Direction
 
-BUFFER_SECONDS = 0.028
+BUFFER_SECONDS = 0.028  # a trade between dropouts under load and a call's latency
 NO_GATEWAY = "PortAudio cannot reach the sound server's \"{}\". Install ALSA's pulse plug-in (libasound2-plugins)."
 _BLOCKS_PER_BUFFER = 4  # what PortAudio makes on ALSA; asked for any other ratio, it rounds the buffer up
 _NAPPING_SHARE = 0.6  # of an output's buffer; a quarter of it is the block being waited for
 _PREFERRED_RATE = 48000
-_LOWEST_RATE, _HIGHEST_RATE = 8000, 96000
 _SERVER_GATEWAYS = ("pulse", "default")  # ALSA devices that lead to the sound server
 _NICENESS = -11  # as the sound servers have
 _UNAVAILABLE, _BAD_RATE, _BAD_CHANNELS = -9985, -9997, -9998
@@ -139,7 +139,7 @@ class Stream:
         index = _gateway(device) if device.index is None else device.index
         # The server mixes channels itself. Elsewhere a mono stream may reach the left channel only.
         counts = (1,) if device.index is None else (min(2, device.channels), device.channels)
-        rates = (_PREFERRED_RATE, min(max(device.rate, _LOWEST_RATE), _HIGHEST_RATE))
+        rates = (_PREFERRED_RATE, min(max(device.rate, MIN_RATE), MAX_RATE))
         formats = [(rate, count) for rate in rates for count in counts]
         while True:
             rate, self.line.channels = formats.pop(0)

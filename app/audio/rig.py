@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from ...dsp.elastic import Queue, make_queue
 from ...dsp.machine.compiler import native_address
@@ -21,17 +22,29 @@ CALLBACKS: dict[Role, callbacks.Callback] = {
     Role.MICROPHONE: callbacks.on_microphone,
 }
 _SPEAKER_BUFFERS = 2  # a gap here would shift the echo, and this buffer does not delay the voice
-_PATIENCE_BUFFERS = 1.0
-# Pusher and puller: the queue's cushion, slack and tolerance, in buffers, and its time constant in seconds.
-_QUEUES = {
-    # The reference waits for less than it takes to come back as echo, and a filter has to follow every bend.
-    (Role.SPEAKER, Role.MICROPHONE): (0.7, 0.5, 0.45, 30.0),
-    (Role.REFERENCE, Role.MICROPHONE): (0.1, 0.4, 0.3, 30.0),
-    (Role.MICROPHONE, Role.CLEANED): (0.3, 0.55, 0.0, 8.0),
-    (Role.REFERENCE, Role.SPEAKER): (1.0, 1.0, 0.0, 8.0),
-}
+_PATIENCE_BUFFERS = 1.0  # how long the microphone waits for a late reference
 _LOOKS = 6  # for a new stream among the server's; one that goes straight to hardware never shows
 _SETTLE_SECONDS = 0.25  # a new stream first fills its buffer in one burst
+
+
+class _Tuning(NamedTuple):
+    """Of a queue, as `make_queue` explains it."""
+
+    cushion_buffers: float
+    slack_buffers: float
+    tolerance_buffers: float
+    response_seconds: float
+
+
+# By pusher and puller.
+_QUEUES = {
+    # The reference waits for less than it takes to come back as echo, and a filter has to follow every bend.
+    (Role.SPEAKER, Role.MICROPHONE): _Tuning(0.7, 0.5, 0.45, response_seconds=30),
+    (Role.REFERENCE, Role.MICROPHONE): _Tuning(0.1, 0.4, 0.3, response_seconds=30),
+    # The cleaned signal's cushion adds to the voice's latency.
+    (Role.MICROPHONE, Role.CLEANED): _Tuning(0.3, 0.55, 0.0, response_seconds=8),
+    (Role.REFERENCE, Role.SPEAKER): _Tuning(1.0, 1.0, 0.0, response_seconds=8),
+}
 
 
 class Rig:
@@ -90,11 +103,16 @@ class Rig:
     def connect(self, engine: Engine, keep_alive: object, playback: Queue | None) -> None:
         """Let audio flow. The speaker plays `playback`, or else the reference input."""
         streams, buffer = self.streams, self._buffer_seconds
-        for (pusher, puller), (*shares, response_seconds) in _QUEUES.items():
+        for (pusher, puller), tuning in _QUEUES.items():
             if pusher in streams and puller in streams and puller not in self._queues:
-                cushion, slack, tolerance = (share * buffer for share in shares)
-                rates = streams[pusher].rate, streams[puller].rate
-                self._queues[puller] = make_queue(*rates, cushion, slack, tolerance, response_seconds)
+                self._queues[puller] = make_queue(
+                    streams[pusher].rate,
+                    streams[puller].rate,
+                    tuning.cushion_buffers * buffer,
+                    tuning.slack_buffers * buffer,
+                    tuning.tolerance_buffers * buffer,
+                    tuning.response_seconds,
+                )
                 streams[pusher].line.target_address = address_of(self._queues[puller])
         if playback is not None:
             self._queues[Role.SPEAKER] = playback

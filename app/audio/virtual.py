@@ -12,6 +12,7 @@ from dataclasses import dataclass
 
 from .server import MASTER, OWNER, REPLACED, Server
 
+_PARTS = ("speaker", "internal", "microphone")  # each is one module of the server
 _MONO = "channels=1 channel_map=mono"  # or PipeWire adds 3 dB
 _SINK_FORMAT = f"{_MONO} rate=48000 format=float32le"
 
@@ -30,7 +31,8 @@ class VirtualDevices:
 
     def exist(self) -> bool:
         """False once somebody has unloaded one of them."""
-        return sum(self.server.pulse.name in (module.argument or "") for module in self.server.pulse.module_list()) == 3
+        pulse = self.server.pulse
+        return sum(pulse.name in (module.argument or "") for module in pulse.module_list()) == len(_PARTS)
 
 
 def remove_leftovers(server: Server, own_too: bool = False) -> None:
@@ -63,7 +65,7 @@ def virtual_devices(server: Server) -> Iterator[VirtualDevices]:
     taken = {sink.name for sink in pulse.sink_list()}
     suffixes = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
     suffix = next(suffix for suffix in suffixes if f"evolve_aec_speaker{suffix}" not in taken)
-    speaker, cleaned, microphone = (f"evolve_aec_{part}{suffix}" for part in ("speaker", "internal", "microphone"))
+    speaker, cleaned, microphone = (f"evolve_aec_{part}{suffix}" for part in _PARTS)
 
     def label(part: str) -> str:
         return f"EVOLVE {part}{suffix}".replace("_", " ")

@@ -5,8 +5,6 @@ import argparse
 from ..background import in_background
 from ..errors import UserError
 
-_PATIENCE_SECONDS = 8.0
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     pass
@@ -14,10 +12,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     from ..audio.catalogue import scan_devices
-    from ..audio.devices import NO_ANSWER
+    from ..audio.devices import NO_ANSWER, NO_ANSWER_SECONDS
 
     try:
-        devices = in_background("devices", scan_devices).result(_PATIENCE_SECONDS)
+        devices = in_background("devices", scan_devices).result(NO_ANSWER_SECONDS)
     except TimeoutError:
         raise UserError(NO_ANSWER) from None
     if not devices:

@@ -4,20 +4,21 @@ With none of --play, --call and --reference, it plays the built-in speech.
 """
 
 import argparse
+from contextlib import suppress
 from pathlib import Path
 
 from ..errors import UserError
 from .imports import lasting_imports
 from .options import add_canceller_arguments, given_settings
 
+_LEAST_BUFFER_MS, _MOST_BUFFER_MS = 16, 160  # a block of the largest, at 96 kHz, still fits a callback's storage
+
 
 def _positive(text: str) -> float:
-    if not float(text) > 0:
-        raise ValueError
-    return float(text)
-
-
-_positive.__name__ = "positive number"  # for argparse's message
+    with suppress(ValueError):
+        if float(text) > 0:
+            return float(text)
+    raise argparse.ArgumentTypeError(f"{text!r} is not a positive number")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,7 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--record", metavar="DIR", type=Path, help="record into a new dated folder in DIR")
     parser.add_argument("--seconds", metavar="N", type=_positive, help="stop after this much audio")
     parser.add_argument(
-        "--buffer-ms", metavar="MS", type=int, help="each device's buffer, from 16 to 160 (default: 28)"
+        "--buffer-ms",
+        metavar="MS",
+        type=int,
+        help=f"each device's buffer, from {_LEAST_BUFFER_MS} to {_MOST_BUFFER_MS} (default: 28)",
     )
     add_canceller_arguments(parser)
 
@@ -52,8 +56,8 @@ def run(args: argparse.Namespace) -> int:
 
     if args.call and args.cleaned:
         raise UserError("--call sends the cleaned signal to its own virtual microphone; leave out --cleaned")
-    if args.buffer_ms is not None and not 16 <= args.buffer_ms <= 160:
-        raise UserError(f"--buffer-ms must be from 16 to 160, not {args.buffer_ms}")
+    if args.buffer_ms is not None and not _LEAST_BUFFER_MS <= args.buffer_ms <= _MOST_BUFFER_MS:
+        raise UserError(f"--buffer-ms must be from {_LEAST_BUFFER_MS} to {_MOST_BUFFER_MS}, not {args.buffer_ms}")
     devices = {Role.MICROPHONE: args.input}
     if args.output or not args.reference:
         devices[Role.SPEAKER] = args.output

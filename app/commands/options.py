@@ -5,10 +5,12 @@ from typing import Any
 
 from ..errors import UserError
 
+_MODES = ("evolve", "classic", "subband")  # dsp's MODES, which help must not wait to import
+
 
 def add_canceller_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("canceller")
-    group.add_argument("--mode", choices=("evolve", "classic", "subband"), help="the echo model")
+    group.add_argument("--mode", choices=_MODES, help="the echo model")
     group.add_argument("--linear", dest="nonlinear", action="store_false", default=None, help="model no distortion")
     group.add_argument("--nonlinear", action="store_true", default=None, help="model the loudspeaker's distortion")
     group.add_argument(

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from ...dsp.offline.cleaning import Block
+from ...dsp.units import TINY
 from .reading import AudioFile
 
 _COLUMNS = 1000
@@ -73,7 +74,7 @@ class Picture:
             axes.grid(alpha=0.3)
             if axes.lines:
                 axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-        levels = 10 * np.log10(self._powers / np.maximum(self._counts, 1)[:, None] + 1e-20)
+        levels = 10 * np.log10(self._powers / np.maximum(self._counts, 1)[:, None] + TINY)
         extent, top = (0, self._mic.seconds, 0, self._mic.rate / 2000), levels.max()
         for axes, level, name in zip(spectrograms, levels, ("Microphone", "Output"), strict=True):
             image = axes.imshow(

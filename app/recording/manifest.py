@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ...dsp.align.aligner import MAX_DELAY_SECONDS
 from ...dsp.machine.structs import Floats
 from .. import VERSION
 from ..errors import UserError
@@ -52,16 +53,20 @@ class Manifest:
             draft.unlink(missing_ok=True)
 
 
+def _is_number(value: Any, most: float) -> bool:
+    return type(value) in (int, float) and 0 <= value <= most
+
+
 def _check(settings: Settings) -> None:
     for design in filter(None, (settings.design, settings.successor)):
         design.model_parameters()
+        if not isinstance(design.has_suppressor, bool):
+            raise ValueError(f"has_suppressor cannot be {design.has_suppressor!r}")
+        if design.delay_ms is not None and not _is_number(design.delay_ms, 1000 * MAX_DELAY_SECONDS):
+            raise ValueError(f"delay_ms cannot be {design.delay_ms!r}")
     for name, default in asdict(Switches()).items():
         value = getattr(settings.switches, name)
-        if (
-            isinstance(value, bool) != isinstance(default, bool)
-            or not isinstance(value, int | float)
-            or not 0 <= value <= 1
-        ):
+        if not (isinstance(value, bool) if isinstance(default, bool) else _is_number(value, 1)):
             raise ValueError(f"{name} cannot be {value!r}")
 
 

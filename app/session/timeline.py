@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ...dsp.units import TINY
 from .readings import COLUMNS, NUMBERS, Bands, Reading
 from .run import SNAPSHOTS_PER_SECOND, Batch
 from .settings import Change
@@ -19,6 +20,7 @@ FLOOR_DB, CEILING_DB = -110.0, -20.0
 UNKNOWN = 255
 """In the pictures of K and gamma."""
 _ROWS = KEPT_SECONDS * SNAPSHOTS_PER_SECOND
+_MOST_MARKS = 200
 _SPECTRUM_BINS = 128
 _LEVEL_FALL_DB_PER_SECOND = 30.0
 _CLIPPING_LEVEL, _CLIPPING_SHOWN_SECONDS = 0.999, 1.5
@@ -51,7 +53,7 @@ def _window(size: int) -> np.ndarray:
 def _spectra(signals: np.ndarray, ends: np.ndarray, size: int) -> np.ndarray:
     """As bytes by signal, frame and frequency. Above a low rate's range there is the floor."""
     spectra = np.fft.rfft(signals[:, ends[:, None] + np.arange(-size, 0)] * _window(size))[..., : 2 * _SPECTRUM_BINS]
-    power = np.full((*spectra.shape[:2], 2 * _SPECTRUM_BINS), 1e-20)
+    power = np.full((*spectra.shape[:2], 2 * _SPECTRUM_BINS), TINY)
     power[..., : spectra.shape[2]] += np.abs(spectra) ** 2
     decibels = 10 * np.log10(power[..., ::2] + power[..., 1::2])
     return np.fmin(np.fmax((decibels - FLOOR_DB) * (255 / (CEILING_DB - FLOOR_DB)), 0), 255)
@@ -68,9 +70,9 @@ class Timeline:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._numbers = np.full((_ROWS, len(NUMBERS)), np.nan)
-        self._pictures = np.full((len(_PICTURES), _ROWS, _SPECTRUM_BINS), 0, np.uint8)
+        self._pictures = np.full((len(_PICTURES), _ROWS, _SPECTRUM_BINS), 0, np.uint8)  # touched, so memory is flat
         self._readings: deque[tuple[float, Reading]] = deque(maxlen=_ROWS)
-        self._marks: deque[tuple[float, str]] = deque(maxlen=200)
+        self._marks: deque[tuple[float, str]] = deque(maxlen=_MOST_MARKS)
         self._recent = np.zeros((2, 0), np.float32)
         self._prepared_mode = ""
         self.rows = 0

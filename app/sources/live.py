@@ -12,7 +12,7 @@ from ..session.run import Run
 from .playback import Playback
 from .source import InterruptionError, Source
 
-_STALL_SECONDS = 0.6
+_STALL_SECONDS = 0.6  # with no callback; longer than a busy machine's hiccup, and told within a second
 _LONGEST_LOOK_SECONDS = 0.25  # a longer gap between two looks means that we were held up ourselves
 
 

@@ -85,6 +85,8 @@ def test_replay_never_writes_over_the_recording(recording, capsys):
         ('"changes"', '"chances"', "'changes' is missing"),
         ('"strength": 0.8', '"strength": "high"', "strength cannot be 'high'"),
         ('"linear_step": 0.4', '"linear_step": 40', "linear_step must be"),
+        ('"delay_ms": null', '"delay_ms": 5000', "delay_ms cannot be 5000"),
+        ('"has_suppressor": true', '"has_suppressor": "yes"', "has_suppressor cannot be 'yes'"),
         ('"mode": "evolve"', '"mode": "magic"', "magic"),
         ('"action": "handover"', '"action": "explode"', "explode"),
         ('"sample": 8000', '"sample": 0.5', "0.5"),

@@ -11,8 +11,8 @@ COMMAND = [sys.executable, "-m", "evolve_aec.app"]
 
 
 class Live:
-    def __init__(self, card, *arguments, **options):
-        self.process = card.spawn(*COMMAND, "live", *arguments, stderr=subprocess.PIPE, text=True, **options)
+    def __init__(self, card, *arguments):
+        self.process = card.spawn(*COMMAND, "live", *arguments, stderr=subprocess.PIPE, text=True)
         self.lines = []
         self._heard = 0
         self._reader = threading.Thread(target=self._read, daemon=True)

@@ -11,8 +11,8 @@ from evolve_aec.app.sources.room import RATE, RoomSettings
 
 
 class Scripted(DemoSource):
-    def __init__(self, seconds, script, room, near_end_talks):
-        super().__init__(room, near_end_talks)
+    def __init__(self, seconds, script):
+        super().__init__(RoomSettings(quadratic=0))
         self.speed, self.is_paused = math.inf, True
         self._end, self._script, self.session = round(seconds * RATE), dict(script), None
 
@@ -30,10 +30,10 @@ class Scripted(DemoSource):
         return super().read(count) if count else np.zeros((2, 0))
 
 
-def run_session(seconds, script=(), record_into=None, design=None, room=None, near_end_talks=False, observers=()):
+def run_session(seconds, script=(), record_into=None, design=None):
     """`script` maps times to functions of the session."""
-    source = Scripted(seconds, script, room or RoomSettings(quadratic=0), near_end_talks)
-    source.session = session = Session(source, design or Design(), Switches(), record_into, observers)
+    source = Scripted(seconds, script)
+    source.session = session = Session(source, design or Design(), Switches(), record_into)
     source.is_paused = False
     assert session.wait(240)
     if session.failure:

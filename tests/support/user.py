@@ -1,7 +1,9 @@
 """Someone at the window, who clicks and types, and who can hear what its session hears."""
 
+import warnings
+
 import numpy as np
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QCheckBox, QComboBox, QWidget
@@ -58,7 +60,8 @@ class User:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(path) for path in paths])
         state = (Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier)
-        QApplication.sendEvent(self.window, QDragEnterEvent(QPointF(9, 9), *state))
+        with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # the oldest Qt takes no QPointF
+            QApplication.sendEvent(self.window, QDragEnterEvent(QPoint(9, 9), *state))
         QApplication.sendEvent(self.window, QDropEvent(QPointF(9, 9), *state))
 
     @property

@@ -6,10 +6,9 @@ from ...app.session.settings import Design
 from ...app.session.timeline import KEPT_SECONDS, Timeline, View
 from ..theme import Theme
 from ..widgets import column, explain, having
-from .tracks import ErleTrack, LengthTrack, MixingTrack, PictureTrack, QuadraticTrack, Track
+from .tracks import LEAST_SPAN_SECONDS, ErleTrack, LengthTrack, MixingTrack, PictureTrack, QuadraticTrack, Track
 
 _MOST_ROWS = 600  # about one for each pixel
-_LEAST_SPAN_SECONDS = 2.0
 _CROSSBAND_CHOICES = 3
 
 
@@ -98,7 +97,7 @@ class History(QFrame):
         self._show_span(end if self.pause.isChecked() else 0, end - start)
 
     def _show_span(self, end: float, seconds: float) -> None:
-        self._end, self.span_seconds = end, float(min(max(seconds, _LEAST_SPAN_SECONDS), KEPT_SECONDS))
+        self._end, self.span_seconds = end, float(min(max(seconds, LEAST_SPAN_SECONDS), KEPT_SECONDS))
         for track in self.tracks:
             track.item.setXRange(end - self.span_seconds, end, padding=0)
         self._drawn_rows = -1

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame
 from ...dsp.models.link import Learnt
 from ..theme import Theme
 from ..widgets import column, row
-from .plot import DASHES, Plot, colour_table, round_up, swatches
+from .plot import DASHES, HEADROOM, Plot, colour_table, round_up, swatches
 
 _SIGNED_COLOURS = "CET-D1"  # blue to red, through grey at zero
 _NOT_IN_USE = "none in use"
@@ -67,7 +67,7 @@ class Kernels(QFrame):
         plot = self.plots[2]
         self.curve.setVisible(curve is not None)
         plot.set_note(_NOT_IN_USE if curve is None else f"{DASHES} no distortion")
-        top = 1.0 if curve is None else round_up(float(np.abs(curve[0]).max()) / 1.08, 1 / 64)
+        top = 1.0 if curve is None else round_up(float(np.abs(curve[0]).max()) / HEADROOM, 1 / 64)
         if curve is not None:
             self.curve.setData(*curve)
         self._straight.setData([-top, top], [-top, top])

@@ -14,6 +14,7 @@ _AXIS_WIDTH = 42
 _COLOUR_MAP = "viridis"
 _LINE_SIGN = "\N{BLACK SQUARE}"
 DASHES = "- -"
+HEADROOM = 1.08  # of an axis over its largest value
 
 
 def colour_table(name: str = _COLOUR_MAP, size: int = 256) -> np.ndarray:
@@ -92,6 +93,6 @@ def swatches(table: np.ndarray) -> str:
 
 def round_up(value: float, least: float) -> float:
     """The smallest of least, twice that, four times that and so on, that leaves room above the value."""
-    while least < 1.08 * value:
+    while least < HEADROOM * value:
         least *= 2
     return least

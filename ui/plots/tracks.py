@@ -9,6 +9,8 @@ from ..theme import Theme
 from .plot import DASHES, Plot, colour_table, round_up, swatches
 from .strip import Drawing, Strip
 
+LEAST_SPAN_SECONDS = 2.0
+
 
 def _largest(values: np.ndarray, least: float = 0) -> float:
     return float(np.fmax.reduce(values, initial=least))
@@ -20,7 +22,7 @@ class Track(Plot):
     def __init__(self, theme: Theme, title: str, unit: str, tip: str) -> None:
         super().__init__(theme, title, unit, tip)
         self.item.setMouseEnabled(x=True, y=False)
-        self.item.setLimits(xMin=-KEPT_SECONDS, xMax=0, minXRange=2)
+        self.item.setLimits(xMin=-KEPT_SECONDS, xMax=0, minXRange=LEAST_SPAN_SECONDS)
         self.strip = Strip(self.canvas, theme)
 
     def _compose(self, view: View) -> Drawing:
