@@ -11,7 +11,8 @@ from tqdm import tqdm
 
 from .corpus import Corpus, load
 from .examples import FRAMES, Example, make_example
-from .network import Network, loss
+from .loss import loss
+from .network import Network
 
 _BATCH = 32
 _STRETCH = 128  # frames between updates; the memory is carried through the whole call

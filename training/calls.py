@@ -8,9 +8,11 @@ from numpy.random import Generator
 
 from .acoustics import at_level, colour, convolve, delayed, distort, echo_path, room, steady_noise
 from .corpus import RATE, Corpus
+from .microphone import processed
 
 LENGTH = 1536 * 128  # about 12 s
 _REAL_ECHO_SHARE = 0.38
+_PROCESSED_SHARE = 0.3
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,9 @@ def _far_end(rng: Generator, corpus: Corpus) -> np.ndarray:
         far = at_level(convolve(far, colour(rng, 4)), 0)
     if rng.random() < 0.15:
         far += at_level(_stretch(rng, corpus.noise), rng.uniform(-35, -8))
-    if rng.random() < 0.5:
+    elif rng.random() < 0.3:  # as it comes from the far end's own denoiser
+        far = processed(rng, far[None])[0]
+    if rng.random() < 0.6:
         far = _in_turns(rng, far, rng.uniform(0.5, 5), rng.uniform(0.2, 2))
     if rng.random() < 0.5:
         far += at_level(steady_noise(rng, LENGTH), rng.uniform(-65, -25))
@@ -114,6 +118,8 @@ def make_call(rng: Generator, corpus: Corpus) -> Call:
     noise = at_level(steady_noise(rng, LENGTH), rng.uniform(-60, -35) if is_ideal or is_real else rng.uniform(-55, -15))
     if not is_ideal and rng.random() < 0.25:
         noise += at_level(_stretch(rng, corpus.noise), rng.uniform(-45, -12))
+    if not is_ideal and rng.random() < _PROCESSED_SHARE:
+        echo, voice, noise = processed(rng, np.stack([echo, voice, noise]))
     mic = echo + voice + noise
     gain = np.float32(min(10 ** (rng.uniform(-55, -15) / 20), rng.choice([0.98, 2], p=[0.9, 0.1]) / np.abs(mic).max()))
     ref = at_level(ref, rng.uniform(-52, -18)).clip(-1, 1)
