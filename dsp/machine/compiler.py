@@ -38,14 +38,14 @@ def _fingerprint(*folders: Path) -> str:
 
 
 class _Locator(caching._CacheLocator):
-    def __init__(self, function: Callable[..., Any], source: str) -> None:
+    def __init__(self, source: str) -> None:
         self._py_file = source
         folder, chain = Path(source).resolve().parent, Path(__file__).resolve().parents[1]
         self._stamp = _fingerprint(chain) if folder.is_relative_to(chain) else _fingerprint(chain, folder)
 
     @classmethod
     def from_function(cls, py_func: Callable[..., Any], py_file: str) -> "_Locator":  # pyright: ignore
-        return cls(py_func, py_file)
+        return cls(py_file)
 
     def get_cache_path(self) -> str:  # pyright: ignore
         return str(user_cache_path("evolve-aec") / "kernels" / self._stamp)
@@ -61,7 +61,7 @@ class _CacheImpl(caching.CompileResultCacheImpl):
     def __init__(self, function: Callable[..., Any]) -> None:
         source = inspect.getfile(function)
         self._lineno = function.__code__.co_firstlineno
-        self._locator = _Locator(function, source)
+        self._locator = _Locator(source)
         self._filename_base = self.get_filename_base(f"{Path(source).stem}.{function.__qualname__}", "")
 
 

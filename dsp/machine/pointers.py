@@ -11,6 +11,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic as _intrinsic
 from numba.np.arrayobj import populate_array
 
+from .compiler import view_kernel
 from .structs import Floats, Struct
 
 S = TypeVar("S", bound=Struct)
@@ -82,6 +83,12 @@ floats_at: Callable[[int, int], Floats] = _floats_at
 
 span: Callable[[Floats, int, int], Floats] = _span
 """span(array, start, count): an unchecked slice. All spans have one type, so a kernel that takes them compiles once."""
+
+
+@view_kernel
+def whole(array: Floats) -> Floats:
+    """All of a struct's array, as a span."""
+    return span(array, 0, len(array))
 
 
 @intrinsic

@@ -16,11 +16,10 @@ from numpy.typing import NDArray
 f32: TypeAlias = Annotated[float, np.float32]
 Floats: TypeAlias = NDArray[np.float32]
 Doubles: TypeAlias = NDArray[np.float64]
-Words: TypeAlias = NDArray[np.uint32]
 
 _CACHE_LINE = 64
 _SCALARS: dict[Any, Any] = {float: np.float64, f32: np.float32, int: np.int64, bool: np.bool_}
-_ELEMENTS: dict[Any, Any] = {Floats: np.float32, Doubles: np.float64, Words: np.uint32}
+_ELEMENTS: dict[Any, Any] = {Floats: np.float32, Doubles: np.float64}
 
 
 def _field_dtype(hint: Any) -> np.dtype[Any]:

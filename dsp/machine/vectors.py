@@ -161,17 +161,28 @@ def interleavers(run: int) -> tuple[Callable[[Any, Any], Any], Callable[[Any, An
     return _lane_picker(lanes[:LANES]), _lane_picker(lanes[LANES:])
 
 
-@intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """total(v): the sum of a real vector's lanes."""
-
+def _reducer(formula: Callable[..., list[Any]]) -> Callable[[Any], Any]:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         value = args[0]
         for distance in (4, 2, 1):
-            value = builder.fadd(value, _shuffle(builder, value, value, [i ^ distance for i in range(LANES)]))
+            (value,) = formula(builder, [value], [_shuffle(builder, value, value, [i ^ distance for i in range(LANES)])])
         return builder.extract_element(value, _INT32(0))
 
-    return types.float32(_real), generate
+    return intrinsic(lambda _, vector: (types.float32(_real), generate))
+
+
+total = _reducer(_sum)
+"""total(v): the sum of a real vector's lanes."""
+largest = _reducer(_chooser(">"))
+
+
+def lane_operation(build: Callable[..., Any]) -> Callable[..., Any]:
+    """A kernel function of real vectors, from a function of LLVM's builder and their values."""
+
+    def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
+        return build(builder, *cgutils.unpack_tuple(builder, args[0]))
+
+    return intrinsic(lambda _, *vectors: (_real(types.StarArgTuple.from_types(vectors)), generate))
 
 
 def _pointers(context: Any, builder: Any, kind: Any, source: Any, position: Any) -> list[Any]:
@@ -187,8 +198,8 @@ def _pointers(context: Any, builder: Any, kind: Any, source: Any, position: Any)
 def _vector_type(storage: Any) -> Any:
     if isinstance(storage, types.Record):
         return _complex
-    if storage.dtype not in (types.float32, types.uint32) or storage.layout != "C":
-        raise TypeError(f"vectors live in contiguous 32-bit arrays, not in {storage}")
+    if storage.dtype != types.float32 or storage.layout != "C":
+        raise TypeError(f"vectors live in contiguous float32 arrays, not in {storage}")
     return _real
 
 
@@ -212,11 +223,3 @@ def store(_: Any, target: Any, position: Any, vector: Any) -> Any:
             builder.store(part, pointer, align=4)
 
     return types.void(target, types.int64, _vector_type(target)), generate
-
-
-def _low_halves(builder: Any, a: list[Any]) -> list[Any]:
-    return [builder.bitcast(builder.shl(builder.bitcast(a[0], _WORDS), _WORDS([16] * LANES)), _FLOATS)]
-
-
-low_halves = _unary(_real, _low_halves)
-"""low_halves(v): the 16-bit floats packed in the low half of each lane."""

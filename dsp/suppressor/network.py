@@ -4,7 +4,7 @@
     a band's own features and its context -> a tiny net that all bands share -> its logit
 
 The recurrent part decides who is talking; the shared part keeps the detail between harmonics, which would not fit
-through it. Reading the weights is most of the cost, so the large matrices are held as pairs of 16-bit floats.
+through it. Band gains from a GRU follow Valin (2018); the shared part is ours.
 """
 
 from functools import cache
@@ -14,25 +14,23 @@ from typing import Annotated, Any
 import numpy as np
 
 from ..machine.compiler import kernel
-from ..machine.pointers import span
+from ..machine.matrices import multiply, pack, packed_size
+from ..machine.pointers import whole
 from ..machine.structs import Floats, Struct
-from ..machine.vectors import LANES, load, low_halves, maximum, minimum, splat, store
+from ..machine.vectors import LANES, load, maximum, minimum, splat, store
 from .features import BAND_FEATURES, BANDS, FEATURES
 
 EMBEDDING, MEMORY, CONTEXT, LOCAL = 128, 192, 4, 8
 WEIGHTS_FILE = "weights.npz"
 
-_TILE = 8 * LANES  # outputs that are summed in registers together
 _LAYERS = ("embed", "input_gates", "memory_gates", "context")
 
 
 class Weights(Struct):
-    """Each dense layer is its bias followed by its packed matrix."""
-
-    embed: Annotated[Floats, EMBEDDING * (1 + FEATURES // 2)]
-    input_gates: Annotated[Floats, 3 * MEMORY * (1 + EMBEDDING // 2)]
-    memory_gates: Annotated[Floats, 3 * MEMORY * (1 + MEMORY // 2)]
-    context: Annotated[Floats, CONTEXT * BANDS * (1 + MEMORY // 2)]
+    embed: Annotated[Floats, packed_size(EMBEDDING, FEATURES)]
+    input_gates: Annotated[Floats, packed_size(3 * MEMORY, EMBEDDING)]
+    memory_gates: Annotated[Floats, packed_size(3 * MEMORY, MEMORY)]
+    context: Annotated[Floats, packed_size(CONTEXT * BANDS, MEMORY)]
     local: Annotated[Floats, LOCAL, BAND_FEATURES + CONTEXT]
     local_bias: Annotated[Floats, LOCAL]
     output: Annotated[Floats, LOCAL]
@@ -45,21 +43,13 @@ class Activations(Struct):
     memory: Annotated[Floats, MEMORY]
     context: Annotated[Floats, CONTEXT * BANDS]
     logits: Annotated[Floats, BANDS]
-
-
-def _pack(matrix: np.ndarray) -> np.ndarray:
-    """Two weights a word, in the order that `_dense` reads them. The whole word is used as the second weight."""
-    tiles = matrix.astype(np.float32).reshape(-1, _TILE // LANES // 2, 2, LANES, matrix.shape[1])
-    bits = tiles.transpose(2, 0, 4, 1, 3).view(np.uint32).astype(np.int64)
-    low = (bits[0] + 0x8000) >> 16
-    sign, magnitude = bits[1] & 0x80000000, bits[1] & 0x7FFFFFFF
-    return (sign | (magnitude - low + 0x8000).clip(0) & 0x7FFF0000 | low).astype(np.uint32).view(np.float32).ravel()
+    scratch: Annotated[Floats, FEATURES]
 
 
 def pack_weights(arrays: Any) -> Weights:
     weights = Weights.allocate()
     for layer in _LAYERS:
-        getattr(weights, layer)[:] = np.concatenate([arrays[f"{layer}_bias"].astype(np.float32), _pack(arrays[layer])])
+        getattr(weights, layer)[:] = pack(arrays[layer], arrays[f"{layer}_bias"])
     weights.local[:], weights.local_bias[:], weights.output[:] = arrays["local"], arrays["local_bias"], arrays["output"]
     return weights
 
@@ -68,25 +58,6 @@ def pack_weights(arrays: Any) -> Weights:
 def shipped_weights() -> Weights:
     with (files(__package__ or "") / WEIGHTS_FILE).open("rb") as file:
         return pack_weights(np.load(file, allow_pickle=False))
-
-
-@kernel
-def _dense(layer: Floats, inputs: Floats, outputs: Floats) -> None:
-    position = len(outputs)
-    for start in range(0, len(outputs), _TILE):
-        a, b = load(layer, start), load(layer, start + LANES)
-        c, d = load(layer, start + 2 * LANES), load(layer, start + 3 * LANES)
-        e, f = load(layer, start + 4 * LANES), load(layer, start + 5 * LANES)
-        g, h = load(layer, start + 6 * LANES), load(layer, start + 7 * LANES)
-        for i in range(len(inputs)):
-            x = inputs[i]
-            ab, cd = load(layer, position), load(layer, position + LANES)
-            ef, gh = load(layer, position + 2 * LANES), load(layer, position + 3 * LANES)
-            a, b, c, d = a + low_halves(ab) * x, b + ab * x, c + low_halves(cd) * x, d + cd * x
-            e, f, g, h = e + low_halves(ef) * x, f + ef * x, g + low_halves(gh) * x, h + gh * x
-            position += _TILE // 2
-        for j, summed in enumerate((a, b, c, d, e, f, g, h)):
-            store(outputs, start + j * LANES, summed)
 
 
 @kernel
@@ -108,18 +79,18 @@ def sigmoid(x: Any) -> Any:
 
 @kernel
 def infer(weights: Weights, state: Activations, features: Floats) -> None:
-    embedding, memory = span(state.embedding, 0, EMBEDDING), span(state.memory, 0, MEMORY)
-    given, kept = span(state.input_gates, 0, 3 * MEMORY), span(state.memory_gates, 0, 3 * MEMORY)
-    _dense(span(weights.embed, 0, 0), span(features, 0, FEATURES), embedding)
+    embedding, memory, scratch = whole(state.embedding), whole(state.memory), whole(state.scratch)
+    given, kept = whole(state.input_gates), whole(state.memory_gates)
+    multiply(whole(weights.embed), whole(features), embedding, scratch)
     for i in range(0, EMBEDDING, LANES):
         store(embedding, i, maximum(load(embedding, i), 0))
-    _dense(span(weights.input_gates, 0, 0), embedding, given)
-    _dense(span(weights.memory_gates, 0, 0), memory, kept)
+    multiply(whole(weights.input_gates), embedding, given, scratch)
+    multiply(whole(weights.memory_gates), memory, kept, scratch)
     for i in range(0, MEMORY, LANES):
         reset, hold = sigmoid(load(given, i) + load(kept, i)), sigmoid(load(given, MEMORY + i) + load(kept, MEMORY + i))
         candidate = _tanh(load(given, 2 * MEMORY + i) + reset * load(kept, 2 * MEMORY + i))
         store(memory, i, candidate + hold * (load(memory, i) - candidate))
-    _dense(span(weights.context, 0, 0), memory, span(state.context, 0, CONTEXT * BANDS))
+    multiply(whole(weights.context), memory, whole(state.context), scratch)
     for b in range(0, BANDS, LANES):
         logit = load(state.context, b)
         for unit in range(LOCAL):

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...fft import MAX_BINS, Fft, Spectrum, forward
 from ...machine.compiler import kernel
-from ...machine.pointers import span
+from ...machine.pointers import span, whole
 from ...machine.structs import Floats, Struct
 from ...machine.vectors import LANES, load, splat, store, total
 from ...units import pace
@@ -45,7 +45,7 @@ def frame_of(products: Products, age: int) -> Frame:
 def take_products(products: Products, fft: Fft, ref: Floats, width: int) -> None:
     """`ref` is two blocks with PAST_SAMPLES before them."""
     products.newest += 1
-    whitened, length, frame = span(products.whitened, 0, 0), 2 * fft.bins, frame_of(products, 0)
+    whitened, length, frame = whole(products.whitened), 2 * fft.bins, frame_of(products, 0)
     for i in range(1, PAST_SAMPLES + length, LANES):
         store(whitened, i, load(ref, i) - load(ref, i - 1) * _WHITENING)
     for w in range(width):
