@@ -16,10 +16,12 @@ from .network import Network
 
 _BATCH = 32
 _STRETCH = 128  # frames between updates; the memory is carried through the whole call
-_LEARNING_RATE = 3e-3
+_LEARNING_RATE = 2e-3
 _WARM_UP_STEPS = 100
 _WEIGHT_DECAY = 0.03
-_POOL = 2400
+_POOL = 2400  # the newest calls, from which batches are drawn: simulating one costs more than learning from it
+_LARGEST_GRADIENT = 0.1
+_CHECKPOINT_EVERY = 20
 
 
 def _arguments() -> argparse.Namespace:
@@ -29,7 +31,8 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--music", type=Path, required=True, help="folder of music; its last file is left out")
     parser.add_argument("--recordings", type=Path, help="folder of real recordings; a third of the devices is left out")
     parser.add_argument("--out", type=Path, required=True, help="the weights file to write")
-    parser.add_argument("--batches", type=int, default=1300, help=f"of {_BATCH} calls each (default: %(default)s)")
+    parser.add_argument("--start", type=Path, help="a weights file to go on from")
+    parser.add_argument("--batches", type=int, default=1800, help=f"of {_BATCH} calls each (default: %(default)s)")
     parser.add_argument("--new-calls", type=int, default=4, help="simulated for each batch (default: %(default)s)")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0)
@@ -53,7 +56,9 @@ def main() -> None:
     corpus = Corpus(_folder(args.speech), _folder(args.noise), _folder(args.music)[:-1])
     if args.recordings:
         corpus.add_recordings(args.recordings)
-    network = Network()
+    network, checkpoint = Network(), args.out.with_suffix(".partial.npz")
+    if args.start:
+        network.load(args.start)
     optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, (0.9, 0.98), weight_decay=_WEIGHT_DECAY)
     steps = args.batches * (FRAMES // _STRETCH)
     schedule = torch.optim.lr_scheduler.LambdaLR(
@@ -70,14 +75,15 @@ def main() -> None:
             cost, memory = loss(logits, *targets), memory.detach()
             optimiser.zero_grad()
             cost.backward()
-            torch.nn.utils.clip_grad_norm_(network.parameters(), 0.05)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), _LARGEST_GRADIENT)
             optimiser.step()
             schedule.step()
             recent = [*recent[-300:], cost.item()]
         progress.set_postfix(loss=f"{np.mean(recent):.5f}", refresh=False)
-        if number % 20 == 0:
-            network.export(args.out)
-    network.export(args.out)
+        if number % _CHECKPOINT_EVERY == 0:
+            network.export(checkpoint)
+    network.export(checkpoint)
+    checkpoint.replace(args.out)
 
 
 main()

@@ -89,8 +89,8 @@ def _near_end(rng: Generator, corpus: Corpus) -> np.ndarray:
 def _real_echo(rng: Generator, corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
     mic, ref = corpus.real_echo[rng.integers(len(corpus.real_echo))]
     pair = np.stack([mic - mic.mean(), ref], axis=1)
-    pair = pair[rng.integers(len(pair)) * (rng.random() < 0.6) :]
-    pair = np.concatenate([pair, np.tile(np.stack([mic - mic.mean(), ref], axis=1), (3, 1))])[: 3 * LENGTH // 2]
+    start = rng.integers(len(pair)) * (rng.random() < 0.6)
+    pair = pair.take(start + np.arange(3 * LENGTH // 2), axis=0, mode="wrap")
     echo, ref = soxr.resample(pair, np.exp(rng.uniform(-0.2, 0.2)), 1)[:LENGTH].T
     if rng.random() < 0.7:
         echo = convolve(echo, colour(rng, 4))

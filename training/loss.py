@@ -9,11 +9,11 @@ from evolve_aec.dsp.suppressor.stage import GAIN_OVERSHOOT
 
 from .examples import COMPRESSION
 
-_LEAK_WEIGHT = 2.5  # leaked echo against lost voice, while the near end talks
-_LONE_LEAK_WEIGHT = 5.0  # and while it does not, so that nothing masks the echo
-_FIDELITY_WEIGHT = 0.003
+_LEAK_WEIGHT = 5.0  # leaked echo against lost voice, while the near end talks
+_LONE_LEAK_WEIGHT = 8.0  # and while it does not, so that nothing masks the echo
+_FIDELITY_WEIGHT = 0.005
 _DEEPEST_FIDELITY = 1e-4
-_ENVELOPE_WEIGHT = 0.05
+_ENVELOPE_WEIGHT = 0.45
 _SYLLABLE_FRAMES = 24  # pairs of blocks: 384 ms
 _ENVELOPE_EDGES = (2, 3, 4, 5, 6, 7, 9, 11, 14, 18, 22, 28, 36, 44, 56, 72)  # bins: third octaves up to 4.5 kHz
 
