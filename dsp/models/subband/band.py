@@ -5,10 +5,10 @@ as their noise, so that a near-end voice slows only the bins that it is in.
 """
 
 from ...machine.compiler import kernel
-from ...machine.vectors import LANES, cvector, load, power, splat, store, total
+from ...machine.vectors import LANES, Vector, cvector, load, power, splat, store, total
 from ...units import from_db, pace
 from .change import corrected, observe
-from .kalman import Vector, correct, find_gains, predict, uncertainty
+from .kalman import correct, find_gains, predict, uncertainty
 from .levels import add_band
 from .process_noise import LOOSENING_PERIOD, expect_change
 from .regressors import CROSS_TAPS

@@ -10,9 +10,9 @@ from typing import Annotated
 
 from ...machine.compiler import kernel
 from ...machine.structs import Floats, Struct
-from ...machine.vectors import LANES, conj, inner, load, power, real, store, total
+from ...machine.vectors import LANES, Vector, conj, inner, load, power, real, store, total
 from ...units import from_db, pace
-from .kalman import Vector
+from .levels import Levels, is_startled, is_tonal
 from .transform import FRAME_BLOCKS
 
 _FIT_MEMORY = 1 - pace(0.028)
@@ -22,10 +22,11 @@ _CHANCE_CORRELATION = 0.12  # speech at both ends seldom passes this with the es
 _FAINT_CORRELATION, _FULL_CORRELATION = 0.04, 0.13  # between which the fitted gain is faded into the estimate
 _REF_WEIGHT = 0.6  # the reference is the better witness of a new room, since a voice seldom fits it by chance
 _NEW_ROOM_CORRELATION = 0.23
+_PLAIN_CORRELATION = 0.5  # a step in volume passes this, and a loud voice does not
 _NEW_ROOM_SHARE = from_db(-20)
 _DOUBT_PACE = pace(0.5)
 _PREDICTABLE_SHARE = 0.3  # of the error that comes from doubt
-_TINY = 1e-9
+_LEAST_EVIDENCE = 1e-9  # with less, every verdict is zero
 
 
 class _Complex(Struct):
@@ -102,13 +103,13 @@ def _take(moment: Floats) -> float:
 @kernel
 def _verdict(sums: Probe) -> tuple[float, float, float]:
     """How well the fit predicts the error, and the error and the filter's doubt as shares of the probe's power."""
-    error_power, probe_power = _take(sums.error_power), _take(sums.probe_power) + _TINY
-    correlation = _take(sums.agreement) / (math.sqrt(_take(sums.predicted_power) * error_power) + _TINY)
+    error_power, probe_power = _take(sums.error_power), _take(sums.probe_power) + _LEAST_EVIDENCE
+    correlation = _take(sums.agreement) / (math.sqrt(_take(sums.predicted_power) * error_power) + _LEAST_EVIDENCE)
     return correlation, error_power / probe_power, _take(sums.doubt) / probe_power
 
 
 @kernel
-def judge_change(change: Change) -> None:
+def judge_change(change: Change, levels: Levels) -> None:
     """Once a frame, after every band."""
     with_echo, echo_share, _ = _verdict(change.echo)
     with_ref, ref_share, doubt = _verdict(change.ref)
@@ -119,3 +120,5 @@ def judge_change(change: Change) -> None:
     change.earlier_doubt += _DOUBT_PACE * (doubt - change.earlier_doubt)
     surprise = correlation**2 * ref_share - _PREDICTABLE_SHARE * change.earlier_doubt
     change.is_new_room = correlation > _NEW_ROOM_CORRELATION and surprise > _NEW_ROOM_SHARE
+    if is_startled(levels) and (is_tonal(levels) or with_echo < _PLAIN_CORRELATION):
+        change.leak, change.trust, change.is_new_room = 0, 0, False

@@ -4,19 +4,17 @@ Overlapping frames make a bin's regressors strongly correlated, and it is the fu
 quick all the same. It costs taps squared, so only the first `coupled` taps have it; the rest have variances alone.
 """
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated
 
 from ...machine.compiler import kernel
 from ...machine.pointers import clear, copy
 from ...machine.structs import Floats, Struct
-from ...machine.vectors import LANES, conj, cvector, inner, load, maximum, minimum, power, splat, store, total
+from ...machine.vectors import LANES, Vector, conj, cvector, inner, load, maximum, minimum, power, splat, store, total
 
 MAX_TAPS = 52
 MAX_COUPLED = 26
 _ROUNDING = 1e-5  # the terms of a variance nearly cancel, so float32 knows it only to this share of their size
 _VARIANCE_CEILING = 4.0  # times a weight's plausible power
-
-Vector: TypeAlias = Any  # see machine.vectors
 
 
 class Taps(Struct):

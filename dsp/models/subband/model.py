@@ -14,7 +14,7 @@ from ..link import Action, Learnt, Link
 from .band import cancel_band
 from .change import judge_change
 from .kalman import MAX_COUPLED, MAX_TAPS, Taps, forget, resize
-from .levels import coupling, reopen, update_levels
+from .levels import coupling, prove_coupling, reopen, update_levels
 from .parameters import SubbandParameters
 from .process_noise import prepare_profiles
 from .regressors import CROSS_TAPS, FEW_LAGS, MANY_LAGS, OWN_TAPS, PRODUCT_FRAMES, Frame, feed, read_frame
@@ -99,7 +99,7 @@ def _run(state: _State, link: Link) -> None:
     for index in range(state.band_count):
         store(state.echo, index * LANES, cancel_band(state.bands[index], shared, index, load(state.mic, index * LANES)))
     if shared.adapt:
-        judge_change(shared.change)
+        judge_change(shared.change, shared.levels)
         if shared.change.is_new_room:
             reopen(shared.levels)
         update_levels(shared.levels)
@@ -154,6 +154,8 @@ def _act(state_address: int, link_address: int, action: int) -> None:
             _advance(saved.linear, link.shift_blocks)
             clear(band.linear.covariances)
             clear(band.structure)
+    if action == Action.SAVE:
+        prove_coupling(state.shared.levels)
     if action == Action.RESTART:
         _restart(state)
     if action == Action.REALIGN:

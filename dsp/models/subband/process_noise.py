@@ -4,8 +4,8 @@ import numpy as np
 
 from ...machine.compiler import kernel
 from ...machine.pointers import span
-from ...machine.vectors import LANES, load, power, splat, total
-from .kalman import MAX_COUPLED, MAX_TAPS, Kalman, Vector, add_outer_product, loosen
+from ...machine.vectors import LANES, Vector, load, power, splat, total
+from .kalman import MAX_COUPLED, MAX_TAPS, Kalman, add_outer_product, loosen
 from .levels import coupling, is_opening, sample_power
 from .regressors import CROSS_TAPS
 from .state import Band, Shared

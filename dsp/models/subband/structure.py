@@ -8,8 +8,8 @@ from typing import Annotated
 
 from ...machine.compiler import kernel
 from ...machine.structs import Floats, Struct
-from ...machine.vectors import LANES, conj, load, maximum, power, sqrt, store, total
-from .kalman import Kalman, Taps, Vector, entry_at
+from ...machine.vectors import LANES, Vector, conj, load, maximum, power, sqrt, store, total
+from .kalman import Kalman, Taps, entry_at
 from .regressors import CROSS_TAPS
 
 MAX_K = CROSS_TAPS // 2
