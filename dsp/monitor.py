@@ -9,13 +9,14 @@ from .machine.structs import Struct
 from .units import TINY, blocks, from_db, pace
 
 SILENT_REF = from_db(-80)
+ACTIVE_BELOW_PEAK = from_db(-35)
 
-_ACTIVE_BELOW_PEAK = from_db(-35)
 _PEAK_PACE = pace(1.0)
 _SHORT_PACE = pace(0.03)
 _RINGING_PACE = pace(0.15)
 _FIT_PACE = pace(0.15)
 _BENEFIT_PACE = pace(0.25)
+_MOST_BENEFIT_DB = 10.0  # that one block counts for, either way
 _TRUST_FIT, _DISTRUST_FIT = 0.55, 0.3  # subtracting the estimate helps when the fit is above one half
 _CANCELLING_DB = 2.0
 _PROOF_DB = 6.0  # without a delay to back it up; a quick filter predicts a few dB of any voice
@@ -86,7 +87,7 @@ def _judge_estimate(monitor: Monitor, analysis: Analysis, is_located: bool) -> f
     monitor.fit_product += _FIT_PACE * (weight * (mic + echo - error) / 2 - monitor.fit_product)
     monitor.fit_power += _FIT_PACE * (weight * echo - monitor.fit_power)
     fit = monitor.fit_product / (monitor.fit_power + TINY)
-    benefit_db = min(max(10 * math.log10(mic / error), -10.0), 10.0)
+    benefit_db = min(max(10 * math.log10(mic / error), -_MOST_BENEFIT_DB), _MOST_BENEFIT_DB)
     monitor.benefit_db += _BENEFIT_PACE * (benefit_db - monitor.benefit_db)
     monitor.is_cancelling = monitor.benefit_db > (_CANCELLING_DB if is_located else _PROOF_DB)
     is_plausible = is_located or monitor.is_cancelling
@@ -129,10 +130,10 @@ def observe(monitor: Monitor, analysis: Analysis, is_located: bool) -> None:
     monitor.ringing = max(monitor.echo, monitor.ringing * (1 - _RINGING_PACE))
     monitor.noise = min(monitor.error, max(monitor.noise * _NOISE_RISE, _QUIETEST_NOISE))
     monitor.ref_peak = max(analysis.ref_energy, monitor.ref_peak * (1 - _PEAK_PACE))
-    monitor.is_far_end_active = analysis.ref_energy > max(SILENT_REF, _ACTIVE_BELOW_PEAK * monitor.ref_peak)
+    monitor.is_far_end_active = analysis.ref_energy > max(SILENT_REF, ACTIVE_BELOW_PEAK * monitor.ref_peak)
     monitor.far_end_pause = 0 if monitor.is_far_end_active else monitor.far_end_pause + 1
     monitor.talk_hangover = max(0, monitor.talk_hangover - 1)
-    if monitor.is_far_end_active:
+    if monitor.is_far_end_active and not monitor.is_muted:
         _detect_talker(monitor, analysis, _judge_estimate(monitor, analysis, is_located))
         monitor.astray = monitor.astray + 1 if monitor.echo > _ASTRAY * monitor.mic else 0
     monitor.is_sure = monitor.change_hold == 0 and analysis.overestimate < _CHANGED_ROOM
@@ -146,13 +147,14 @@ def measure_erle(monitor: Monitor, mic: float, error: float, out: float) -> None
         clear(batch)
         clear(held)
         monitor.batch_blocks = 0
-    elif monitor.is_far_end_active:
+    elif monitor.is_far_end_active and not monitor.is_muted:
         batch.mic, batch.error, batch.out = batch.mic + mic, batch.error + error, batch.out + out
         monitor.batch_blocks += 1
     if monitor.batch_blocks == _BATCH:
         if held.mic > 0:
             # The average fades in the logarithm too, or one loud start would hide seconds of deep cancellation.
-            keep = (1 - _ERLE_PACE) * min(1.0, (held.error / held.mic * average.mic / (average.error + TINY)) ** 0.1)
+            deepening = held.error / held.mic * average.mic / (average.error + TINY)
+            keep = (1 - _ERLE_PACE) * min(1.0, deepening**_ERLE_PACE)
             average.mic = keep * average.mic + held.mic
             average.error = keep * average.error + held.error
             average.out = keep * average.out + held.out

@@ -35,7 +35,8 @@ _LATE_HOLD = blocks(3.0)
 
 class Aligner(Struct):
     is_fixed: bool
-    is_located: bool
+    is_found: bool  # the finder has seen the echo, and it has not been lost since
+    is_located: bool  # found or fixed
     has_saved: bool
     lead: int
     window: int
@@ -110,7 +111,9 @@ def _follow_finder(aligner: Aligner, analysis: Analysis, monitor: Monitor, link:
     if finder.peak < -REACH // 2:
         aligner.late_hold = _LATE_HOLD
         return NOTHING
-    aligner.unconfirmed = aligner.late_hold = 0
+    aligner.is_found, aligner.unconfirmed, aligner.late_hold = True, 0, 0
+    if aligner.late_finder.streak > 0:
+        forget(aligner.late_finder)
     if aligner.is_fixed:
         return NOTHING
     if not aligner.is_located:
@@ -190,11 +193,11 @@ def align(aligner: Aligner, analysis: Analysis, monitor: Monitor, link: Link) ->
     """Run after each block. Gives the action that the model has to take, or NOTHING."""
     reader = aligner.reader
     aligner.count, aligner.since_jump = aligner.count + 1, aligner.since_jump + 1
-    if monitor.is_far_end_active:
+    if monitor.is_far_end_active and link.adapt:  # an echo that is not looked for is not missing
         aligner.unconfirmed = 0 if monitor.is_cancelling else aligner.unconfirmed + 1
         aligner.late_hold = max(0, aligner.late_hold - 1)
-    if aligner.unconfirmed > _LOST_AFTER and not aligner.is_fixed:
-        aligner.is_located = False
+    if aligner.unconfirmed > _LOST_AFTER:
+        aligner.is_found, aligner.is_located = False, aligner.is_fixed
     action = _search(aligner, analysis, monitor, link) if link.adapt else NOTHING
     if action == NOTHING and monitor.astray > _ASTRAY_PATIENCE and link.adapt:
         action = Action.RESTORE.value if aligner.has_saved else Action.RESTART.value

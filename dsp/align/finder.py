@@ -154,3 +154,4 @@ def search(finder: Finder, fft: Fft, known_peak: int) -> bool:
 def forget(finder: Finder) -> None:
     clear(finder.cross)
     clear(finder.chance)
+    finder.streak = 0

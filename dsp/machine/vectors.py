@@ -7,7 +7,7 @@ count floats from the start of a contiguous array, and are not checked.
 
 import operator
 from collections.abc import Callable
-from typing import Any, cast
+from typing import Any, TypeAlias, cast
 
 from llvmlite import ir
 from numba import types
@@ -18,6 +18,7 @@ from numba.extending import lower_builtin, models, register_model
 from .pointers import element_pointer, intrinsic
 
 LANES = 8
+Vector: TypeAlias = Any  # it exists only inside kernels
 
 _INT32 = ir.IntType(32)
 _FLOATS, _WORDS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(_INT32, LANES)
@@ -165,7 +166,9 @@ def _reducer(formula: Callable[..., list[Any]]) -> Callable[[Any], Any]:
     def generate(context: Any, builder: Any, _: Any, args: Any) -> Any:
         value = args[0]
         for distance in (4, 2, 1):
-            (value,) = formula(builder, [value], [_shuffle(builder, value, value, [i ^ distance for i in range(LANES)])])
+            (value,) = formula(
+                builder, [value], [_shuffle(builder, value, value, [i ^ distance for i in range(LANES)])]
+            )
         return builder.extract_element(value, _INT32(0))
 
     return intrinsic(lambda _, vector: (types.float32(_real), generate))

@@ -8,11 +8,11 @@ import math
 
 from ..machine.compiler import kernel
 from ..machine.structs import Struct
+from ..units import TINY
 from .link import Link
 
 LOGIT_LIMIT = 4.0  # any further and a mixer takes too long to come back
 _POWER_SMOOTHING = 0.9
-_TINY = 1e-20
 
 
 class Mixer(Struct):
@@ -66,7 +66,7 @@ def update_mixer(mixer: Mixer, correlation: float, power: float) -> None:
     weight = mixer.weight
     mixer.power = _POWER_SMOOTHING * mixer.power + (1 - _POWER_SMOOTHING) * power
     mixer.smoothed += (1 - mixer.smoothing) * (weight - mixer.smoothed)
-    logit = mixer.logit + mixer.step * weight * (1 - weight) * correlation / (mixer.power + _TINY)
+    logit = mixer.logit + mixer.step * weight * (1 - weight) * correlation / (mixer.power + TINY)
     logit = min(max(logit, -LOGIT_LIMIT), LOGIT_LIMIT)
     if logit != mixer.logit:
         mixer.logit, mixer.weight = logit, 1 / (1 + math.exp(-logit))
@@ -80,9 +80,13 @@ def quadratic_taps(length: int, width: int) -> int:
 
 
 @kernel
+def step_of(size: Size) -> int:
+    return size.step * max(1, int(size.step_share * size.value) // size.step)
+
+
+@kernel
 def _resize(size: Size, lowest_weight: float, highest_weight: float, most: int) -> bool:
-    before = size.value
-    step = size.step * max(1, int(size.step_share * before) // size.step)
+    before, step = size.value, step_of(size)
     if highest_weight <= size.grow_threshold:
         size.value += step
     elif lowest_weight >= 1 - size.shrink_threshold:

@@ -27,7 +27,6 @@ GAIN_OVERSHOOT = 1.03
 """Gains are this times a sigmoid, cut off at one, so that the network can pass a voice exactly."""
 
 _STRENGTH_LOGITS = 4.0
-_LENIENCE_IN_TALK = 1.2  # the voice masks what this lets through, and its weak parts carry intelligibility
 _FADE_IN_PACE = pace(0.016)
 _FADE_OUT_PACE = pace(0.05)
 _ECHO_LIFETIME = blocks(1.6)  # the longest delay, and a room's ringing after it
@@ -78,7 +77,7 @@ def _is_echo_possible(suppressor: Suppressor, chain: Chain) -> bool:
     """Not with nothing playing, nor on headphones: there the voice must pass whatever the network thinks."""
     aligner = chain.aligner
     suppressor.since_sound = 0 if suppressor.features.playing > SILENT_REF else suppressor.since_sound + 1
-    has_no_echo = not aligner.is_located and aligner.unconfirmed > SEARCH_PATIENCE and aligner.late_hold == 0
+    has_no_echo = not aligner.is_found and aligner.unconfirmed > SEARCH_PATIENCE and aligner.late_hold == 0
     return suppressor.since_sound < _ECHO_LIFETIME and not has_no_echo
 
 
@@ -90,7 +89,7 @@ def _choose_gains(suppressor: Suppressor, echo_energy: float, strength: float) -
         suppressor.gains,
         suppressor.gate,
     )
-    bias = _STRENGTH_LOGITS * (0.5 - strength) + (_LENIENCE_IN_TALK if gate.talk_hold else 0.0)
+    bias = _STRENGTH_LOGITS * (0.5 - strength)
     for b in range(0, BANDS, LANES):
         gain = minimum(sigmoid(load(suppressor.activations.logits, b) + bias) * GAIN_OVERSHOOT, 1)
         store(gains, b, (maximum(gain, 0) - 1) * suppressor.share + 1)

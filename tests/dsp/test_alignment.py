@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-import soxr
-from support.echoes import delayed, echo_of, far_end, removed_db, with_noise
+from support.echoes import delayed, drifting, echo_of, far_end, removed_db, with_noise
 from support.streams import RATE, cleaned, from_second, watched
 
 from evolve_aec.dsp import MODES, EchoCanceller
@@ -37,7 +36,7 @@ def test_what_was_learnt_survives_a_jump(jump):
 @pytest.mark.parametrize("ppm", [-500, -60, 0, 130, 500])
 def test_drift_is_measured_and_corrected(mode, ppm):
     ref = far_end(20)
-    mic = with_noise(np.resize(soxr.resample(echo_of(ref, delay_seconds=0.06), 1e6, 1e6 + ppm), len(ref)))
+    mic = with_noise(drifting(echo_of(ref, delay_seconds=0.06), ppm))
     out, canceller = cleaned(mic[: 19 * RATE], ref[: 19 * RATE], mode=mode)
     assert canceller.stats.drift_ppm == pytest.approx(ppm, abs=5)
     assert removed_db(mic, out, 14, 19) > (12 if mode == "classic" else 28)

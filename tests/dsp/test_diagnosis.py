@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-import soxr
-from support.echoes import delayed, echo_of, far_end, near_end, removed_db, with_noise
+from support.echoes import delayed, drifting, echo_of, far_end, near_end, removed_db, with_noise
 from support.streams import RATE, cleaned, from_second, watched
 
 from evolve_aec.dsp import Diagnosis, EchoCanceller
@@ -13,10 +12,6 @@ ECHO = with_noise(echo_of(REF))
 def share(history, diagnosis, start_s, stop_s=None):
     stretch = history[round(10 * start_s) : stop_s and round(10 * stop_s)]
     return np.mean([stats.diagnosis == diagnosis for stats in stretch])
-
-
-def drifting(signal, ppm):
-    return np.resize(soxr.resample(signal, 1e6, 1e6 + ppm), len(signal))
 
 
 def test_nothing_is_claimed_before_any_sound():
@@ -68,6 +63,13 @@ def test_a_change_of_room_shows_in_the_erle_and_is_not_called_double_talk():
 )
 def test_each_fault_is_named(mic, ref, diagnosis):
     assert share(watched(mic, ref), diagnosis, 14, 19) > 0.9
+
+
+def test_a_late_reference_is_forgotten_once_it_is_repaired():
+    ref = from_second(5, delayed(REF, RATE // 2), REF)
+    history = watched(from_second(12, ECHO, with_noise(0 * ECHO)), ref)
+    assert share(history, Diagnosis.REFERENCE_LATE, 3, 5) > 0.9
+    assert share(history, Diagnosis.REFERENCE_LATE, 9) == 0
 
 
 def test_the_suppressor_does_not_flatter_the_filter():

@@ -5,6 +5,7 @@ import pytest
 from evolve_aec.dsp.fft import Fft, Spectrum, as_complex, forward, inverse, plan_fft
 from evolve_aec.dsp.history import ShortHistory, append, recent
 from evolve_aec.dsp.machine.compiler import kernel
+from evolve_aec.dsp.machine.matrices import TILE, multiply, pack, packed_size
 
 
 @numba.njit
@@ -38,6 +39,25 @@ def test_a_history_gives_any_recent_span():
         everything = np.concatenate([everything, samples])
         append_and_read(history, samples, age, out)
         assert np.array_equal(out, everything[len(everything) - age - length : len(everything) - age])
+
+
+@numba.njit
+def times(packed, inputs, outputs, scratch):
+    multiply(packed, inputs, outputs, scratch)
+
+
+@pytest.mark.parametrize("columns", [8, 16, 296])
+@pytest.mark.parametrize("level", [0, 1e-6, 1e6])
+def test_a_packed_matrix_multiplies_to_two_percent_and_never_overflows(columns, level):
+    rng = np.random.default_rng(columns)
+    matrix, bias = rng.standard_normal((2 * TILE, columns)), level * rng.standard_normal(2 * TILE)
+    inputs, outputs = np.float32(level) * np.sign(matrix[0], dtype=np.float32), np.empty(2 * TILE, np.float32)
+    matrix[:3] = np.sign(matrix[0]), -np.sign(matrix[0]), np.zeros(columns)  # the largest sums, and an empty row
+    packed, expected = pack(matrix, bias), matrix @ inputs + bias
+    times(packed, inputs, outputs, np.empty_like(inputs))
+    assert len(packed) == packed_size(*matrix.shape)
+    assert outputs[:3] == pytest.approx(expected[:3], rel=0.01, abs=1e-12)
+    assert np.std(outputs - expected) <= 0.02 * np.std(expected[3:]) + 1e-12
 
 
 def test_a_kernel_that_allocates_does_not_compile():

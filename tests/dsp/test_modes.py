@@ -5,10 +5,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.signal import butter, sosfilt
-from support.echoes import echo_of, far_end, near_end, removed_db, with_noise
-from support.streams import RATE, cleaned, from_second, window_powers
+from support.echoes import RATE, delayed, echo_of, far_end, near_end, removed_db, with_noise
+from support.streams import cleaned, from_second, window_powers
 
 from evolve_aec.dsp import MODES, EchoCanceller
+from evolve_aec.dsp.models.bare import BareModel
+from evolve_aec.dsp.models.link import MAX_BLOCK, Action
+from evolve_aec.dsp.modes import build_model
 
 pytestmark = pytest.mark.parametrize("mode", MODES)
 
@@ -79,9 +82,7 @@ TROUBLES = {
 
 @pytest.mark.parametrize("side", ["mic", "ref", "both"])
 @pytest.mark.parametrize("trouble", TROUBLES)
-def test_it_stays_quiet_and_recovers(mode, trouble, side, request):
-    if (mode, trouble, side) == ("subband", "tone", "mic"):
-        request.applymarker(pytest.mark.xfail(strict=True, reason="takes the tone for a new room, and recovers slowly"))
+def test_it_stays_quiet_and_recovers(mode, trouble, side):
     ref = far_end(14)
     mic = with_noise(echo_of(ref))
     for name, signal in (("mic", mic), ("ref", ref)):
@@ -139,6 +140,48 @@ def test_frozen_keeps_cancelling_but_learns_nothing(mode):
     out = canceller.process(mic[cut:], ref[cut:])
     assert removed_db(mic[cut:], out, 0.1, 1.9) > DEPTH_DB[mode] - 3
     assert removed_db(mic[cut:], out, 4) < 6
+
+
+def test_frozen_the_suppressor_still_covers_a_change_of_room(mode):
+    ref = far_end(20)
+    mic, cut = with_noise(from_second(7, echo_of(ref), -echo_of(ref, seed=1))), 6 * RATE
+    canceller = EchoCanceller(RATE, mode)
+    canceller.process(mic[:cut], ref[:cut])
+    canceller.frozen = True
+    assert removed_db(mic[cut:], canceller.process(mic[cut:], ref[cut:]), 10) > 15
+
+
+def test_a_long_mute_costs_nothing(mode):
+    ref = far_end(20)
+    mic = with_noise(echo_of(ref))
+    unmuted = cleaned(mic, ref, mode=mode)[0]
+    mic[8 * RATE : 18 * RATE] = 0
+    depth = removed_db(mic, cleaned(mic, ref, mode=mode)[0], 18.05, 18.5)
+    assert depth > min(removed_db(mic, unmuted, 18.05, 18.5) - 8, DEPTH_DB[mode])
+
+
+@pytest.mark.parametrize("seconds", [1, 3, 8])
+def test_an_echo_is_learnt_again_after_the_loudspeaker_was_muted(mode, seconds):
+    ref = far_end(10 + seconds)
+    echo = echo_of(ref)
+    echo[6 * RATE : (6 + seconds) * RATE] = 0
+    mic = with_noise(echo)
+    assert removed_db(mic, cleaned(mic, ref, mode=mode)[0], 8 + seconds) > DEPTH_DB[mode] - 8
+
+
+def test_a_restart_recovers_from_an_overflow(mode):
+    ref, model = far_end(4), BareModel(build_model(mode, RATE, MAX_BLOCK, None), MAX_BLOCK)
+    mic = with_noise(echo_of(ref, delay_seconds=0.008))
+    model.link.onset = MAX_BLOCK
+    model.echo(mic, ref)
+    assert not np.isfinite(model.echo(np.inf * mic, 1e30 * ref)).all()
+    model.link.adapt = False
+    model.echo(0 * mic, 0 * ref)
+    model.act(Action.RESTART)
+    model.link.adapt = True
+    error = delayed(mic, model.model.latency_samples) - model.echo(mic, ref)
+    assert removed_db(mic, error, 2) > DEPTH_DB[mode] - 5
+    assert np.isfinite(model.link.nonlinear_gain_db)
 
 
 @pytest.mark.parametrize("rate", [16000, 48000])

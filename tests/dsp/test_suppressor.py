@@ -62,14 +62,14 @@ def test_echo_above_the_filters_band_goes_too(rate):
     assert removed_db(mic, cleaned(mic, ref, rate, suppress=True)[0], 3, rate=rate) > 38
 
 
-@pytest.mark.parametrize("rate", [16000, 48000])
-def test_on_headphones_a_voice_and_a_tune_pass(rate):
+@pytest.mark.parametrize(("rate", "delay_ms"), [(16000, None), (48000, None), (16000, 50)])
+def test_on_headphones_a_voice_and_a_tune_pass(rate, delay_ms):
     seconds = np.arange(10 * rate) / rate
     tune = sum(
         0.02 / n * np.sin(2 * np.pi * n * np.cumsum(220 * 2 ** (seconds // 0.4 % 5 / 6)) / rate) for n in (1, 2, 3)
     )
     for sound in (near_end(10, rate), tune):
-        out, _ = cleaned(sound, far_end(10, rate), rate, suppress=True)
+        out, _ = cleaned(sound, far_end(10, rate), rate, suppress=True, delay_ms=delay_ms)
         assert removed_db(sound, out - sound, 3, rate=rate) > 40
 
 

@@ -31,6 +31,11 @@ def delayed(signal, samples):
     return np.pad(signal, (max(samples, 0), max(-samples, 0)))[max(-samples, 0) :][: len(signal)]
 
 
+def drifting(signal, ppm):
+    """As a clock that much faster records it; of the same length."""
+    return np.resize(soxr.resample(signal, 1e6, 1e6 + ppm), len(signal))
+
+
 def response(seed=0, rate=RATE, seconds=0.1):
     taps = round(seconds * rate)
     tail = np.random.default_rng(seed).standard_normal(taps) * 10 ** (-2.5 * np.arange(taps) / taps)

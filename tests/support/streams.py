@@ -4,7 +4,7 @@ import numpy as np
 
 from evolve_aec.dsp import EchoCanceller
 
-RATE = 16000
+from .echoes import RATE
 
 
 def cleaned(mic, ref, rate=RATE, **options):

@@ -79,6 +79,7 @@ def _act(state_address: int, link_address: int, action: int) -> None:
             moved.quadratic.start -= link.shift_blocks * state.block
     elif action == Action.RESTART:
         assign(volterra, state.initial)
+        state.error_power = state.linear_error_power = 0
     elif action == Action.RESTORE:
         assign(volterra, state.saved)
     start = max(link.onset - state.quadratic_lead, 0)

@@ -1,13 +1,11 @@
 """One block of the `evolve` model: predict the echo, learn from the error, and let the sizes evolve."""
 
-import math
-
 from ...fft import inverse
 from ...history import recent
 from ...machine.compiler import kernel
-from ...machine.pointers import clear, span
+from ...machine.pointers import clear, span, whole
 from ...machine.structs import Floats
-from ...machine.vectors import LANES, inner, load, power, splat, store, total
+from ...machine.vectors import LANES, load, splat, store, total
 from ...units import TINY, blocks, pace
 from ..evolution import publish
 from ..link import Link
@@ -15,9 +13,11 @@ from .curve import TERMS, adapt_curve, bend, place_knees
 from .evidence import surplus_share, weigh
 from .kalman import EMPHASIS, prepare_gains
 from .levels import follow_levels, track_gain
-from .linear import MAX_PARTITIONS, adapt_linear, predict_linear, regressor
+from .linear import REGRESSORS, adapt_linear, predict_linear, regressor
+from .meter import nonlinear_gain_db
 from .products import PAST_SAMPLES, take_products
 from .quadratic import adapt_quadratic, follow_level, judge_quadratic, predict_quadratic, reshape
+from .rehearsal import rehearse
 from .sizing import evolve_length, evolve_quadratic
 from .state import Evolve
 
@@ -30,14 +30,13 @@ _BLEND_DOUBT_IN_TALK = 0.6
 _BLEND_THRESHOLD = 0.45
 _RECENT_PACE = pace(0.5)
 _TALK_HOLD = blocks(1.0)  # no size shrinks so soon after a talker, whose quiet moments make any surplus look cheap
-_METER_PACE = pace(0.7)
 
 
 @kernel
 def _predict(state: Evolve, link: Link, ref: Floats, is_nonlinear: bool) -> None:
     fft, linear, quadratic, curve = state.fft, state.linear, state.quadratic, state.curve
     block, frame = fft.bins, 2 * fft.bins
-    linear.newest = (linear.newest + 1) % MAX_PARTITIONS
+    linear.newest = (linear.newest + 1) % REGRESSORS
     if is_nonlinear:
         place_knees(curve, state.levels.loud_block)
     curve.share = state.nonlinear_share * surplus_share(curve.mixer) if is_nonlinear else 0.0
@@ -66,49 +65,35 @@ def _subtract(state: Evolve, link: Link, mic: Floats) -> float:
     # The mixer stands still in double talk, perhaps wrongly, and a surplus does little harm.
     unused = 0.0 if link.double_talk else 1 - surplus_share(state.evolution.linear_mixer)
     doubt = _BLEND_DOUBT_IN_TALK if link.double_talk else _BLEND_DOUBT
-    agreement = difference = left = heard = splat(0)
+    agreement = difference = left = mic_energy = splat(0)
     for i in range(block, 2 * block, LANES):
         wanted = load(mic, i - block + 1) - load(mic, i - block) * EMPHASIS
         distortion = load(state.mixed, i) * state.nonlinear_share
         steady = load(state.core, i) + load(state.surplus, i)
-        store(linear.steady.learner.samples, i, wanted - distortion - steady)
-        store(linear.fast.learner.samples, i, wanted - distortion - load(state.fast, i))
+        target = wanted - distortion
+        store(state.linear_target, i - block, target)
+        store(linear.steady.learner.samples, i, target - steady)
+        store(linear.fast.learner.samples, i, target - load(state.fast, i))
         store(state.quadratic.learner.samples, i, wanted - steady - load(state.live, i))
         steady -= load(state.surplus, i) * unused
-        error, gap = wanted - distortion - steady, load(state.fast, i) - steady
-        store(state.core, i, steady + distortion)
-        store(state.fast, i, gap)
+        error, gap = target - steady, load(state.fast, i) - steady
+        store(state.steady_echo, i - block, steady + distortion)
+        store(state.gap, i - block, gap)
         agreement, difference = agreement + error * gap, difference + gap * gap
-        left, heard = left + error * error, heard + wanted * wanted
+        left, mic_energy = left + error * error, mic_energy + wanted * wanted
     state.fast_agreement += _BLEND_PACE * (total(agreement) - state.fast_agreement)
     state.fast_difference += _BLEND_PACE * (total(difference) + doubt * total(left) - state.fast_difference)
     blend = (state.fast_agreement / (state.fast_difference + TINY) - _BLEND_THRESHOLD) / (1 - _BLEND_THRESHOLD)
     blend, echo = min(max(blend, 0.0), 1.0), state.last_echo
     for i in range(block):
-        echo = EMPHASIS * echo + (state.core[block + i] + blend * state.fast[block + i])
+        echo = EMPHASIS * echo + (state.steady_echo[i] + blend * state.gap[i])
         link.echo[i] = echo
     state.last_echo = echo
     levels = state.levels
     if not link.double_talk:
         levels.recent_error += _RECENT_PACE * (total(left) / block - levels.recent_error)
         levels.recent_ref += _RECENT_PACE * (levels.ref - levels.recent_ref)
-    return max(-1.0, 1 - total(left) / (total(heard) + TINY))
-
-
-@kernel
-def _meter_nonlinear_gain(state: Evolve, link: Link) -> None:
-    """Against the error without the nonlinear terms, once the linear kernel has absorbed their mean gain."""
-    error, line, curve = state.linear.steady.learner.error, state.curve.terms[0].echo, state.curve
-    left = without = along = line_power = splat(0)
-    for k in range(0, state.fft.bins, LANES):
-        part = load(state.quadratic.mixed, k) + load(curve.echo, k) * curve.share
-        left += power(load(error, k))
-        without += power(part) * 0.5 + inner(load(error, k), part) * 2
-        along, line_power = along + inner(part, load(line, k)), line_power + power(load(line, k))
-    for i, value in enumerate((total(left), total(without), total(along), total(line_power))):
-        state.meter[i] += _METER_PACE * (value - state.meter[i])
-    gained = state.meter[1] - state.meter[2] ** 2 / (2 * state.meter[3] + TINY)
-    link.nonlinear_gain_db = 10 * math.log10(1 + max(gained, 0.0) / (state.meter[0] + TINY))
+    return max(-1.0, 1 - total(left) / (total(mic_energy) + TINY))
 
 
 @kernel
@@ -126,11 +111,14 @@ def _learn(state: Evolve, link: Link, is_playing: bool, removed: float, is_nonli
         adapt_quadratic(quadratic, fft, steady, scale)
         scale *= adapt_curve(state.curve, linear, state.evidence, steady.error)
         if not link.double_talk:
-            _meter_nonlinear_gain(state, link)
+            link.nonlinear_gain_db = nonlinear_gain_db(
+                state.meter, steady.error, quadratic.mixed, state.curve, fft.bins
+            )
             evolve_quadratic(state)
     is_changing = adapt_linear(linear, fft, scale, levels.room_gain, is_playing, removed > _SETTLED)
     if is_judging and not link.double_talk:
-        evolve_length(state, link, is_changing)
+        evolve_length(state, is_changing)
+    rehearse(state.rehearsal, linear, fft, whole(state.linear_target), is_playing and not link.double_talk)
 
 
 @kernel
@@ -148,6 +136,8 @@ def run_block(state: Evolve, link: Link) -> None:
             levels.benefit += _SETTLE_PACE * (removed - levels.benefit)
             levels.is_settled = levels.benefit > _SETTLED
         _learn(state, link, is_playing, removed, is_nonlinear)
+    else:
+        state.rehearsal.blocks = 0
     publish(state.evolution, link)
     link.n1 -= state.onset
     link.curve_share = state.curve.share

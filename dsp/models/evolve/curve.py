@@ -36,6 +36,7 @@ _DAMPING = 1e-5  # neighbouring knees are nearly alike
 _GAUGE_PACE = pace(2.0)
 _PRICE = 0.004
 _SOLVE_EVERY = 4
+_LEAST_SHOWN_SLOPE = 0.1
 
 
 class Term(Struct):
@@ -64,7 +65,7 @@ class Curve(Struct):
 @kernel
 def place_knees(curve: Curve, loud_level: float) -> None:
     wanted = _HIGHEST_KNEE * math.sqrt(loud_level)
-    if not curve.knee / 16 < wanted < curve.knee * 16:
+    if not curve.knee / 2**KNEES < wanted < curve.knee * 2**KNEES:  # no knee could be kept
         curve.knee = wanted + TINY
         clear(curve.factors)
         clear(curve.covariance)
@@ -165,4 +166,4 @@ def curve_points(curve: Curve) -> tuple[np.ndarray, np.ndarray]:
     """The curve in use over the range of the reference, with a slope of one at the origin."""
     x = np.linspace(-1, 1, 201) * min(1.0, 2 * curve.knee)
     factors, knees = curve.share * curve.factors, curve.knee / 2.0 ** np.arange(KNEES)[:, None]
-    return x, x + factors[1:] @ (x / np.sqrt(1 + (x / knees) ** 2) - x) / max(1 + factors[0], 0.1)
+    return x, x + factors[1:] @ (x / np.sqrt(1 + (x / knees) ** 2) - x) / max(1 + factors[0], _LEAST_SHOWN_SLOPE)

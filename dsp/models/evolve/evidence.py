@@ -4,6 +4,7 @@ A surplus part's output is never cut to the error's half window, which would tak
 power falls inside that window, hence the factors of one half.
 """
 
+import math
 from typing import Annotated
 
 from ...fft import MAX_BINS, Spectrum
@@ -14,7 +15,7 @@ from ...units import TINY
 from ..evolution import LOGIT_LIMIT, Mixer, update_mixer
 from .kalman import Learner
 
-_LEAST_WEIGHT = 1 / (1 + 2.718281828459045**LOGIT_LIMIT)
+_LEAST_WEIGHT = 1 / (1 + math.exp(LOGIT_LIMIT))
 _LOW_BINS = 16  # below 1 kHz speech is so periodic that taps at any lag can offset each other, and seem needed
 _LOW_WEIGHT = 0.25
 _DOUBT_LOGIT = -2.0

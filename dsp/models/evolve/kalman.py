@@ -11,7 +11,7 @@ from ...fft import MAX_BINS, Fft, Spectrum, forward, inverse
 from ...machine.compiler import kernel
 from ...machine.pointers import clear, span
 from ...machine.structs import Floats, Struct, f32
-from ...machine.vectors import LANES, conj, load, maximum, power, splat, store, total
+from ...machine.vectors import LANES, Vector, conj, load, maximum, power, splat, store, total
 from ...units import TINY, pace
 
 EMPHASIS = 0.8
@@ -20,6 +20,7 @@ EMPHASIS = 0.8
 _NOISE_PACE = pace(0.024)
 _NEIGHBOUR_LEAKAGE = 0.25  # the half-empty error window spreads each bin's error to the next
 _EXPLAINED_SHARE = 0.2  # of the predicted misadjustment, which is taken out of the noise
+_LEAST_NOISE_SHARE = 0.1  # that is left after that
 _SUDDEN_SHARE = 0.1  # of this block's error, added to the noise so that a talker's first block is caught
 _BROADBAND_SHARE = 0.2  # likewise of the surrounding bins'
 _CERTAINTY = 0.55  # half of each transform is discarded, so a block teaches about half of what it seems to
@@ -68,7 +69,7 @@ def prepare_gains(learner: Learner, fft: Fft) -> None:
         noise = load(learner.noise, k) + (power(error) - load(learner.noise, k)) * _NOISE_PACE
         store(learner.noise, k, noise)
         noise += power(error) * _SUDDEN_SHARE + total(power(error)) * (_BROADBAND_SHARE / LANES)
-        noise = maximum(noise - uncertainty * _EXPLAINED_SHARE, noise * 0.1)
+        noise = maximum(noise - uncertainty * _EXPLAINED_SHARE, noise * _LEAST_NOISE_SHARE)
         neighbours = load(learner.uncertainty, LANES + k - 1) + load(learner.uncertainty, LANES + k + 1)
         weight = splat(1) / (uncertainty + neighbours * _NEIGHBOUR_LEAKAGE + noise * learner.caution + TINY)
         store(learner.correction, k, error * (weight * learner.step))
@@ -76,15 +77,29 @@ def prepare_gains(learner: Learner, fft: Fft) -> None:
 
 
 @kernel
-def correct(
+def _corrected(weights: Vector, partition: Partition, x: Vector, learner: Learner, k: int) -> tuple[Vector, Vector]:
+    variance = load(partition.variance, k)
+    weights += conj(x) * load(learner.correction, k) * variance
+    return weights, variance - variance * (variance * power(x) * load(learner.certainty, k))
+
+
+@kernel
+def correct(partition: Partition, regressor: Spectrum, learner: Learner, bins: int) -> None:
+    """Learn from a block, with no time passing."""
+    for k in range(0, bins, LANES):
+        weights, variance = _corrected(load(partition.weights, k), partition, load(regressor, k), learner, k)
+        store(partition.weights, k, weights)
+        store(partition.variance, k, variance)
+
+
+@kernel
+def correct_and_age(
     partition: Partition, regressor: Spectrum, learner: Learner, scale: f32, wander: f32, floor: Floats, share: f32
 ) -> None:
-    """Learn from the block. The weights are first scaled; the variance grows by wander |W|^2 + share floor."""
+    """Likewise, but the weights are first scaled, and the variance then grows by wander |W|^2 + share floor."""
     for k in range(0, len(floor), LANES):
-        x, variance = load(regressor, k), load(partition.variance, k)
-        weights = load(partition.weights, k) * scale + conj(x) * load(learner.correction, k) * variance
+        weights, variance = _corrected(load(partition.weights, k) * scale, partition, load(regressor, k), learner, k)
         store(partition.weights, k, weights)
-        variance -= variance * (variance * power(x) * load(learner.certainty, k))
         store(partition.variance, k, variance + power(weights) * wander + load(floor, k) * share)
 
 

@@ -3,6 +3,7 @@
 from ...machine.compiler import kernel
 from ...machine.structs import Floats
 from ...machine.vectors import LANES, load, splat, total
+from ...monitor import ACTIVE_BELOW_PEAK
 from ...units import TINY, from_db, pace
 from .evidence import product
 from .kalman import EMPHASIS
@@ -12,10 +13,12 @@ from .state import Evolve
 _LEVEL_PACE = pace(0.05)
 _LOUD_PACE = pace(1.5)
 _KNEE_PACE = pace(20.0)
-_PLAYING = from_db(-35)  # of the loud reference
+_LOUDEST_ROOM = from_db(80)
+_LEVEL_SLACK = from_db(1)  # a smaller change is not worth a pass over the filters
 _GAIN_PACE = pace(0.024)
 _GAIN_SIGNIFICANCE = 0.15  # the share of the error that a change of volume must explain
-_GAIN_STEP = 0.5
+_GAIN_STEP = 0.5  # the share of a change that is made at once
+_LARGEST_GAIN = 2.0  # that one estimate is believed
 
 
 @kernel
@@ -35,16 +38,16 @@ def follow_levels(state: Evolve, mic: Floats, ref: Floats) -> bool:
     levels.mic += _LEVEL_PACE * (_energy(mic, block, EMPHASIS) - levels.mic)
     levels.ref += _LEVEL_PACE * (_energy(ref, block, EMPHASIS) - levels.ref)
     levels.loud_ref = max(levels.ref, levels.loud_ref * (1 - _LOUD_PACE))
-    if levels.ref <= _PLAYING * levels.loud_ref + TINY:
+    if levels.ref <= ACTIVE_BELOW_PEAK * levels.loud_ref + TINY:
         return False
     levels.loud_mic = max(levels.mic, levels.loud_mic * (1 - _LOUD_PACE))
     levels.loud_block = max(_energy(ref, block, 0.0), levels.loud_block * (1 - _KNEE_PACE))
-    gain = min((levels.loud_mic + TINY) / levels.loud_ref, 1e8)
+    gain = min((levels.loud_mic + TINY) / levels.loud_ref, _LOUDEST_ROOM)
     if levels.room_gain == 0:
         expect_room(state.linear, state.onset // block, gain)
     elif not levels.is_settled:
         change = gain / levels.room_gain
-        if 0.8 < change < 1.25:
+        if 1 / _LEVEL_SLACK < change < _LEVEL_SLACK:
             return True
         rescale(state.linear, change, min(change, 1.0))
     levels.room_gain = gain
@@ -63,4 +66,4 @@ def track_gain(state: Evolve) -> float:
     if change * state.gain_agreement < _GAIN_SIGNIFICANCE:
         return 1.0
     state.gain_agreement *= 1 - _GAIN_STEP
-    return 1 + _GAIN_STEP * min(max(change, -0.5), 1.0)
+    return 1 + _GAIN_STEP * (min(max(1 + change, 1 / _LARGEST_GAIN), _LARGEST_GAIN) - 1)

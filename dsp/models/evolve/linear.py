@@ -5,6 +5,7 @@ clearly the smaller in a band, the steady one is drawn towards it and takes over
 the larger, as in double talk, the fast one is drawn back.
 """
 
+import math
 from typing import Annotated
 
 from ...fft import MAX_BINS, Fft, Spectrum
@@ -12,10 +13,12 @@ from ...machine.compiler import kernel
 from ...machine.pointers import assign, clear, span
 from ...machine.structs import Floats, Struct, f32
 from ...machine.vectors import LANES, load, maximum, power, rough_log2, splat, store, total
-from ...units import TINY, pace
-from .kalman import Learner, Partition, confine, correct, predict, start_partition
+from ...units import TINY, blocks, from_db, pace
+from .kalman import Learner, Partition, confine, correct_and_age, predict, start_partition
 
 MAX_PARTITIONS = 72
+REHEARSAL_AGE = blocks(0.1)
+REGRESSORS = MAX_PARTITIONS + REHEARSAL_AGE
 
 STEADY_STEP = 1.9
 STEADY_CAUTION = 4.5
@@ -26,11 +29,11 @@ _FAST_WANDER = 1.7e-3
 _SPREAD = 0.3  # change is also expected wherever a room could have energy, not only where this one has
 _REVIVAL = 1e-3  # and a little of it from the levels alone, so that an empty filter can start to learn
 _PRIOR = 1.4
-_PRIOR_DECAY = 0.68  # per partition: a reverberation time of a third of a second
+_PRIOR_DECAY = from_db(-60) ** pace(0.29)  # per partition, in a living room
 _PRIOR_FLOOR = 0.003  # for halls
 _LEAD_IN_PRIOR = 0.08
-_FAST_WINS_LOG2 = -1.05  # of its error over the steady one's, in a band of eight bins
-_STEADY_WINS_LOG2 = 1.8
+_FAST_WINS_LOG2 = math.log2(from_db(-3.2))  # of its error over the steady one's, in a band of eight bins
+_STEADY_WINS_LOG2 = math.log2(from_db(5.4))
 _FOLLOW_PACE = pace(0.06)
 _RETURN_PACE = pace(0.014)
 _INHERITED_VARIANCE = 0.35
@@ -57,7 +60,7 @@ class Linear(Struct):
     core: Spectrum  # the smaller candidate's output
     surplus: Spectrum  # what the larger one adds
     fast_output: Spectrum
-    regressors: Annotated[list[Spectrum], MAX_PARTITIONS]
+    regressors: Annotated[list[Spectrum], REGRESSORS]
     steady: Filter
     fast: Filter
     saved_count: int
@@ -67,7 +70,7 @@ class Linear(Struct):
 @kernel
 def regressor(linear: Linear, age: int) -> Spectrum:
     slot = linear.newest - age
-    return linear.regressors[slot + MAX_PARTITIONS if slot < 0 else slot]
+    return linear.regressors[slot + REGRESSORS if slot < 0 else slot]
 
 
 @kernel
@@ -131,11 +134,13 @@ def _exchange(linear: Linear, bins: int) -> bool:
 
 @kernel
 def _measure_response(linear: Linear, level: float, bins: int) -> None:
+    """Never less than when it last cancelled well, so that an echo that has been muted is expected back."""
     for k in range(0, bins, LANES):
-        summed = splat(_REVIVAL * level)
+        present = proven = splat(0)
         for p in range(min(linear.count, _STRONG_PARTITIONS)):
-            summed += power(load(linear.steady.partitions[p].weights, k))
-        store(linear.response_power, k, summed)
+            present += power(load(linear.steady.partitions[p].weights, k))
+            proven += power(load(linear.saved[p].weights, k))
+        store(linear.response_power, k, maximum(present, proven) + _REVIVAL * level)
 
 
 @kernel
@@ -147,8 +152,8 @@ def adapt_linear(linear: Linear, fft: Fft, scale: f32, level: float, is_playing:
     steady_wander, fast_wander = _STEADY_WANDER * (is_playing and is_heard), _FAST_WANDER * is_playing
     for p in range(linear.count):
         x, spread = regressor(linear, p), _SPREAD * linear.profile[p]
-        correct(steady.partitions[p], x, steady.learner, scale, steady_wander, floor, steady_wander * spread)
-        correct(fast.partitions[p], x, fast.learner, scale, fast_wander, floor, fast_wander * spread)
+        correct_and_age(steady.partitions[p], x, steady.learner, scale, steady_wander, floor, steady_wander * spread)
+        correct_and_age(fast.partitions[p], x, fast.learner, scale, fast_wander, floor, fast_wander * spread)
     # Partitions are confined in rotation, and the strong early ones more often.
     linear.turn += 1
     for p in (linear.turn % linear.count, linear.turn % min(linear.count, _EARLY_PARTITIONS)):

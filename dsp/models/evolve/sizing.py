@@ -3,8 +3,7 @@
 from ...machine.compiler import kernel
 from ...machine.pointers import clear
 from ...units import TINY, blocks, from_db, pace
-from ..evolution import resize_linear, resize_quadratic
-from ..link import Link
+from ..evolution import resize_linear, resize_quadratic, step_of
 from .evidence import judge, product, reopen, surplus_share, weighed_uncertainty
 from .kalman import predict
 from .linear import regressor, set_count
@@ -20,10 +19,10 @@ _GROWTH_HOLD = blocks(5.0)
 
 
 @kernel
-def evolve_length(state: Evolve, link: Link, is_changing: bool) -> None:
+def evolve_length(state: Evolve, is_changing: bool) -> None:
     linear, evidence, evolution, block = state.linear, state.evidence, state.evolution, state.fft.bins
     error, n1, mixer = linear.steady.learner.error, evolution.n1, evolution.linear_mixer
-    last, step = n1.value // block, max(1, int(n1.step_share * n1.value) // block)
+    last, step = n1.value // block, step_of(n1) // block
     clear(state.edge)
     clear(state.edge_learner.uncertainty)
     for p in range(last - step, last):

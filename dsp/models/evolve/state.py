@@ -6,7 +6,7 @@ from ...fft import MAX_BINS, Fft, Spectrum
 from ...history import recent
 from ...machine.compiler import kernel
 from ...machine.pointers import assign, clear
-from ...machine.structs import Doubles, Floats, Struct, f32
+from ...machine.structs import Floats, Struct, f32
 from ...machine.vectors import LANES
 from ..evolution import Evolution
 from ..link import Action, Link
@@ -14,7 +14,9 @@ from .curve import TERMS, Curve, bend
 from .evidence import Evidence
 from .kalman import Learner
 from .linear import Linear, expect_room, regressor, restore, save, shift_earlier
+from .meter import Meter
 from .quadratic import Quadratic
+from .rehearsal import Rehearsal
 
 
 class Levels(Struct):
@@ -45,7 +47,7 @@ class Evolve(Struct):
     length_hold: int
     width_hold: int
     talk_hold: int
-    meter: Annotated[Doubles, 4]
+    meter: Meter
     last_echo: f32
     levels: Levels
     evolution: Evolution
@@ -54,11 +56,17 @@ class Evolve(Struct):
     fft: Fft
     edge: Spectrum  # the output of N1's last step
     edge_learner: Learner
+    # Each part's output in time; its second half is this block's.
     core: Annotated[Floats, 2 * MAX_BINS]
     surplus: Annotated[Floats, 2 * MAX_BINS]
     fast: Annotated[Floats, 2 * MAX_BINS]
     mixed: Annotated[Floats, 2 * MAX_BINS]
     live: Annotated[Floats, 2 * MAX_BINS]
+    # This block, emphasised.
+    linear_target: Annotated[Floats, MAX_BINS]  # the microphone less the distortion
+    steady_echo: Annotated[Floats, MAX_BINS]
+    gap: Annotated[Floats, MAX_BINS]  # the fast filter's output less the steady one's
+    rehearsal: Rehearsal
     curve: Curve
     linear: Linear
     quadratic: Quadratic
@@ -73,23 +81,25 @@ def _follow_onset(state: Evolve, link: Link) -> None:
 
 
 @kernel
-def _restart(state: Evolve, link: Link) -> None:
-    linear, curve = state.linear, state.curve
+def _restart(state: Evolve) -> None:
+    """Every running value goes, since this is also the way back from an overflow."""
+    linear = state.linear
     assign(state.evolution, state.initial_evolution)
     n1 = state.evolution.n1
     linear.count = (n1.value + n1.distance) // state.fft.bins
     clear(linear.steady.partitions)
     clear(linear.fast.partitions)
+    clear(linear.saved)
     clear(linear.response_power)
-    for learner in (linear.steady.learner, linear.fast.learner, state.quadratic.learner):
+    for learner in (linear.steady.learner, linear.fast.learner, state.quadratic.learner, state.rehearsal.learner):
         clear(learner.noise)
-    curve.knee = curve.share = curve.gain = 0
-    assign(curve.mixer, state.evolution.width_mixer)
-    state.fast_agreement = state.fast_difference = state.gain_agreement = state.gain_power = state.last_echo = 0
-    state.edge_worth = 0
+    clear(state.curve)
+    assign(state.curve.mixer, state.evolution.width_mixer)
     clear(state.meter)
-    state.length_hold = state.width_hold = 0
-    state.levels.is_settled, state.levels.benefit = False, 0
+    clear(state.levels)
+    clear(state.quadratic.products)
+    state.fast_agreement = state.fast_difference = state.gain_agreement = state.gain_power = state.last_echo = 0
+    state.edge_worth = state.length_hold = state.width_hold = 0
     state.is_started = True
 
 
@@ -105,13 +115,14 @@ def respond(state: Evolve, link: Link, action: int) -> None:
         n1.value = linear.count * block - n1.distance
     else:
         if action == Action.RESTART:
-            _restart(state, link)
+            _restart(state)
         elif link.shift_blocks != 0:
             shift_earlier(linear, link.shift_blocks)
         if state.onset == 0 or not state.levels.is_settled:
             expect_room(linear, link.onset // block, state.levels.room_gain)
         _follow_onset(state, link)
         save(linear)
+    state.rehearsal.blocks = 0
     terms = TERMS if state.curve.share > 0 else 1
     for age in range(linear.count - 1, -1, -1):
         bend(state.curve, state.fft, recent(link.ref, 2 * block + LANES, age * block), terms, regressor(linear, age))

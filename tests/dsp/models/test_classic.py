@@ -2,10 +2,9 @@ import dataclasses
 
 import numpy as np
 import pytest
-import soxr
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.echoes import echo_of, far_end, removed_db, with_noise
+from support.echoes import drifting, echo_of, far_end, removed_db, with_noise
 
 from benchmarks.papers.speech import draw_speech, load_clips
 from benchmarks.papers.volterra import BLOCK, RATE, Sizes, fixed, planted, run
@@ -159,7 +158,7 @@ def test_the_learnt_kernels_are_the_planted_ones():
 def test_the_chain_finds_the_drift_from_how_the_response_moves(ppm):
     """The estimate itself follows the error so closely that its phase would drive the timing loop away."""
     ref = far_end(25)
-    mic = with_noise(soxr.resample(echo_of(ref), 1e6, 1e6 + ppm))[: 24 * 16000]
+    mic = with_noise(drifting(echo_of(ref), ppm))[: 24 * 16000]
     aec = EchoCanceller(16000, "classic", suppress=False)
     out = aec.process(mic, ref[: len(mic)])
     assert aec.stats.drift_ppm == pytest.approx(ppm, abs=20) and removed_db(mic, out, 18) > 18

@@ -128,17 +128,6 @@ def test_cross_terms_that_are_switched_on_late_learn_quickly():
     assert removed_db(mic[6 * RATE :], error_of(model, mic[6 * RATE :], ref[6 * RATE :]), 2) > 20
 
 
-def test_a_restart_recovers_from_an_overflow():
-    ref, model = far_end(4), bare()
-    mic = with_noise(room(ref))
-    assert not np.isfinite(model.echo(1e30 * mic, 1e30 * ref)).all()
-    model.link.adapt = False
-    model.echo(0 * mic, 0 * ref)
-    model.act(Action.RESTART)
-    model.link.adapt = True
-    assert removed_db(mic, error_of(model, mic, ref), 2) > 30
-
-
 def test_a_voice_does_not_unsettle_it():
     ref, voice = far_end(12), np.r_[np.zeros(6 * RATE), near_end(6)]
     echo = room(ref)
