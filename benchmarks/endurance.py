@@ -5,14 +5,14 @@ import tracemalloc
 from collections.abc import Iterator
 
 import numpy as np
-import soundfile
 import soxr
-from scipy.signal import oaconvolve
 
 from evolve_aec.app.assets import FAR_END_SPEECH
 from evolve_aec.dsp import EchoCanceller
+from training.sounds import read
 
 from .figures import Figure, print_table
+from .rooms import through_room
 
 RATE = 16000
 PPM = 100
@@ -20,9 +20,8 @@ PPM = 100
 
 def measure() -> Iterator[Figure]:
     rng = np.random.default_rng(0)
-    ref = np.resize(soxr.resample(*soundfile.read(FAR_END_SPEECH), RATE), 60 * RATE)
-    room = np.r_[np.zeros(RATE // 20), rng.standard_normal(2000) * 10 ** np.linspace(0, -3, 2000)]
-    echo = oaconvolve(np.tile(ref, 2), 0.5 * room / np.linalg.norm(room))[len(ref) : 2 * len(ref)]
+    ref = np.resize(read(FAR_END_SPEECH, RATE), 60 * RATE)
+    echo = through_room(rng, np.tile(ref, 2), 2000, 60, delay=RATE // 20)[len(ref) :]
     clock = soxr.ResampleStream(1e6, 1e6 + PPM, 1, "float64")
     waiting = clock.resample_chunk(echo)
     canceller, depths_db, memory = EchoCanceller(RATE, suppress=False), [], []

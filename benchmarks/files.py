@@ -15,12 +15,12 @@ from pathlib import Path
 
 import numpy as np
 import soundfile
-import soxr
-from scipy.signal import oaconvolve
 
 from evolve_aec.app.assets import FAR_END_SPEECH, NEAR_END_SPEECH
+from training.sounds import read
 
 from .figures import Figure, print_table
+from .rooms import through_room
 
 ROUNDS = 3
 LONG_SECONDS = 600
@@ -38,9 +38,8 @@ soundfile.write(sys.argv[3], numpy.concatenate(out), rate)
 def _write_pair(folder: Path, name: str, seconds: int, rate: int) -> tuple[Path, Path]:
     """The demo's far end through a random room, with its near end talking a third of the time."""
     rng = np.random.default_rng(seconds)
-    far, near = (soxr.resample(*soundfile.read(path), rate) / 2 for path in (FAR_END_SPEECH, NEAR_END_SPEECH))
-    room = np.r_[np.zeros(rate // 20), rng.standard_normal(rate // 5) * 10 ** np.linspace(0, -3, rate // 5)]
-    echo = oaconvolve(far, 0.5 * room / np.linalg.norm(room))[: len(far)]
+    far, near = (read(path, rate) / 2 for path in (FAR_END_SPEECH, NEAR_END_SPEECH))
+    echo = through_room(rng, far, rate // 5, 60, delay=rate // 20)
     mic = np.resize(echo, seconds * rate) + np.resize(np.r_[np.zeros(2 * len(near)), near], seconds * rate)
     paths = folder / f"{name}_mic.wav", folder / f"{name}_ref.wav"
     soundfile.write(paths[0], mic + 3e-4 * rng.standard_normal(len(mic)), rate)

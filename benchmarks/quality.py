@@ -5,7 +5,6 @@ Pairs are `*_mic` with `*_lpb` or `*_ref`. The name tells who talks, as in the A
 """
 
 import argparse
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -17,11 +16,10 @@ from scipy.signal import butter, sosfilt
 from speechmos import aecmos
 from tqdm import tqdm
 
-from training.corpus import is_held_out
+from training.sounds import read, recordings
 
-from .systems import SYSTEMS, cancel, read
+from .systems import SYSTEMS, cancel
 
-_TALK = {"st": r"farend.singletalk|_st_", "dt": r"doubletalk|_dt_", "nst": r"nearend.singletalk|_nst_"}
 _OPINIONS = {
     "st": {"echo_mos": "Far end: echo MOS"},
     "dt": {"echo_mos": "Double talk: echo MOS", "deg_mos": "Double talk: voice MOS"},
@@ -29,17 +27,6 @@ _OPINIONS = {
 }
 _MOS_RATE = 16000
 _LONGEST_RATED_SECONDS = 20
-
-
-def _pairs(folder: Path, talk: str) -> Iterator[tuple[Path, Path]]:
-    paths = {path.with_suffix(""): path for path in sorted(folder.rglob("*")) if path.is_file()}
-    for stem, mic in paths.items():
-        if stem.name.endswith("_mic") and re.search(_TALK[talk], stem.name):
-            partners = (paths.get(stem.with_name(stem.name.removesuffix("mic") + end)) for end in ("lpb", "ref"))
-            ref = next(filter(None, partners), None)
-            if ref is None:
-                raise SystemExit(f"{mic} has no *_lpb or *_ref beside it")
-            yield mic, ref
 
 
 def _rated_seconds(seconds: float, talk: str) -> float:
@@ -51,7 +38,7 @@ def _rated_seconds(seconds: float, talk: str) -> float:
 
 def _figures(system: str, mic_path: Path, ref_path: Path, talk: str) -> Iterator[tuple[str, float]]:
     rate = 48000 if soundfile.info(mic_path).samplerate > _MOS_RATE else _MOS_RATE  # both are native to AEC3
-    mic, ref = read(mic_path, rate), read(ref_path, rate)
+    mic, ref = (read(path, rate).clip(-1, 1) for path in (mic_path, ref_path))
     mic, ref = mic[: len(ref)], ref[: len(mic)]
     out = cancel(system, mic, ref, rate)
     if talk == "st":
@@ -69,8 +56,8 @@ def main() -> None:
     parser.add_argument("--systems", nargs="+", choices=SYSTEMS, default=["microphone", "Speex", "AEC3", "evolve"])
     parser.add_argument("--held-out", action="store_true", help="only the devices that training leaves out")
     args = parser.parse_args()
-    clips = [(*pair, talk) for talk in _TALK for pair in _pairs(args.folder, talk)]
-    clips = [clip for clip in clips if not args.held_out or is_held_out(clip[0].name)]
+    clips = [clip for clip in recordings(args.folder) if clip.is_held_out or not args.held_out]
+    clips.sort(key=lambda clip: list(_OPINIONS).index(clip.talk))
     if not clips:
         parser.error(f"no pairs that say who talks were found in {args.folder}")
     values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))

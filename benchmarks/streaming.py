@@ -13,13 +13,14 @@ import tracemalloc
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.signal import oaconvolve
 
 from evolve_aec.app.assets import FAR_END_SPEECH, NEAR_END_SPEECH
-from evolve_aec.dsp import EchoCanceller
+from evolve_aec.dsp import EchoCanceller, parameters_type
+from training.sounds import read
 
 from .figures import Figure, print_table
-from .systems import SYSTEMS, Process, in_frames, latency_samples, read
+from .rooms import through_room
+from .systems import SYSTEMS, Process, in_frames, latency_samples
 
 ROUNDS = 3
 SECONDS = 20
@@ -32,16 +33,11 @@ _LIMITS = {
 }
 
 
-def _room(rng: np.random.Generator, ref: np.ndarray, taps: int, decay_db: float) -> np.ndarray:
-    response = rng.standard_normal(taps) * 10 ** np.linspace(0, -decay_db / 20, taps)
-    return oaconvolve(ref, 0.5 * response / np.linalg.norm(response))[: len(ref)]
-
-
 def _call(rate: int) -> tuple[np.ndarray, np.ndarray]:
     """A slightly saturating loudspeaker in a 200 ms room, with a talker in the second half."""
     rng, ref = np.random.default_rng(9), read(FAR_END_SPEECH, rate)[: SECONDS * rate]
     voice = read(NEAR_END_SPEECH, rate)[: len(ref)] * (np.arange(len(ref)) > len(ref) / 2)
-    echo = _room(rng, np.tanh(2 * np.roll(ref, rate // 15)) / 2, rate // 5, 50)
+    echo = through_room(rng, np.tanh(2 * np.roll(ref, rate // 15)) / 2, rate // 5, 50)
     return 0.5 * (echo + voice) + 5e-4 * rng.standard_normal(len(ref)), ref
 
 
@@ -72,10 +68,14 @@ def _against_peers(rate: int) -> Iterator[Figure]:
 def _extremes(rate: int = 16000) -> Iterator[Figure]:
     rng = np.random.default_rng(9)
     ref = 0.1 * rng.standard_normal(60 * rate)
-    products = sum(_room(rng, ref * np.roll(ref, w), 230, 3) for w in range(20))
-    canceller = EchoCanceller(rate)
-    cost = np.median(_times_us(canceller.process, _room(rng, ref, 8400, 10) + products, ref, rate)[-1000:])
-    name = f"Largest kernels (N1/N2/W reached {canceller.stats.n1}/{canceller.stats.n2}/{canceller.stats.w})"
+    products = sum(through_room(rng, ref * np.roll(ref, w), 230, 3) for w in range(20))
+    growing = parameters_type("evolve")()
+    for size in ("n1", "n2", "w"):  # past the checked range, so that each grows whatever its mixer says
+        object.__setattr__(growing, f"{size}_grow_threshold", 1)
+    canceller = EchoCanceller(rate, parameters=growing)
+    mic = np.roll(through_room(rng, ref, 8400, 10) + products, rate // 20)
+    cost, stats = np.median(_times_us(canceller.process, mic, ref, rate)[-1000:]), canceller.stats
+    name = f"Largest kernels (N1/N2/W forced up to {stats.n1}/{stats.n2}/{stats.w})"
     yield Figure(name, f"{cost / _FRAME_US:.1%} of real time", "5%", cost <= 0.05 * _FRAME_US)
     mic, ref = _call(rate)
     speech = _race(["evolve"], mic, ref, rate)["evolve"].mean()

@@ -4,16 +4,14 @@ import ctypes
 import ctypes.util
 from collections.abc import Callable
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 import pywebrtc_audio
-import soundfile
-import soxr
 from scipy.signal import correlate
 
 from evolve_aec.app.assets import NEAR_END_SPEECH
 from evolve_aec.dsp import MODES, EchoCanceller
+from training.sounds import read
 
 Process = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
@@ -52,11 +50,6 @@ SYSTEMS: dict[str, Callable[[int], Process]] = {
     **{mode: partial(_ours, mode, True) for mode in MODES},
     **{f"{mode}-filter": partial(_ours, mode, False) for mode in MODES},
 }
-
-
-def read(path: Path, rate: int) -> np.ndarray:
-    samples, native = soundfile.read(path, dtype="float32", always_2d=True)
-    return soxr.resample(samples.mean(axis=1), native, rate).clip(-1, 1)
 
 
 def in_frames(signal: np.ndarray, rate: int) -> np.ndarray:

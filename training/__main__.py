@@ -9,10 +9,11 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
-from .corpus import Corpus, load
+from .corpus import RATE, Corpus
 from .examples import FRAMES, Example, make_example
 from .loss import loss
 from .network import Network
+from .sounds import read, sound_files
 
 _BATCH = 32
 _STRETCH = 128  # frames between updates; the memory is carried through the whole call
@@ -39,8 +40,11 @@ def _arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def _folder(path: Path) -> list[np.ndarray]:
-    return [load(file) for file in sorted(path.iterdir())]
+def _folder(path: Path, least: int = 1) -> list[np.ndarray]:
+    files = sound_files(path)
+    if len(files) < least:
+        raise SystemExit(f"{path} holds {len(files)} sound files, and needs at least {least}")
+    return [read(file, RATE) for file in files]
 
 
 def _batch(examples: list[Example]) -> list[torch.Tensor]:
@@ -53,7 +57,7 @@ def main() -> None:
     torch.set_flush_denormal(True)
     torch.manual_seed(args.seed)
     rng = np.random.default_rng(args.seed)
-    corpus = Corpus(_folder(args.speech), _folder(args.noise), _folder(args.music)[:-1])
+    corpus = Corpus(_folder(args.speech), _folder(args.noise), _folder(args.music, least=2)[:-1])
     if args.recordings:
         corpus.add_recordings(args.recordings)
     network, checkpoint = Network(), args.out.with_suffix(".partial.npz")

@@ -1,27 +1,15 @@
 """The sound that examples are made from, all at the filter's rate."""
 
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
-import soundfile
-import soxr
+
+from .sounds import read, recordings
 
 RATE = 16000
 _NEAR_END_SECONDS = 15  # long double-talk clips hold the far end alone, then this much near end alone, then both
 _LONG_CLIP_SECONDS = 30
-_HELD_OUT_ONE_IN = 3
-
-
-def is_held_out(clip_name: str) -> bool:
-    """Whether a recording's device, the first 8 characters of its name, is kept for judging."""
-    return zlib.crc32(clip_name[:8].encode()) % _HELD_OUT_ONE_IN == 0
-
-
-def load(path: Path) -> np.ndarray:
-    samples, rate = soundfile.read(path, always_2d=True, dtype="float32")
-    return soxr.resample(samples.mean(axis=1), rate, RATE)
 
 
 @dataclass
@@ -34,13 +22,12 @@ class Corpus:
     real_near_ends: list[np.ndarray] = field(default_factory=list)
 
     def add_recordings(self, folder: Path) -> None:
-        """Clips named DEVICE_{st,dt,nst}*_mic and *_ref: far end alone, double talk, near end alone."""
-        for path in sorted(folder.glob("*_mic.*")):
-            if is_held_out(path.name):
+        for recording in recordings(folder):
+            if recording.is_held_out:
                 continue
-            mic, ref = load(path), load(path.with_stem(path.stem.removesuffix("mic") + "ref"))
+            mic, ref = read(recording.mic, RATE), read(recording.ref, RATE)
             length = min(len(mic), len(ref))
-            mic, ref, talk = mic[:length], ref[:length], path.stem.split("_")[1]
+            mic, ref, talk = mic[:length], ref[:length], recording.talk
             if talk == "st":
                 self.real_echo.append((mic, ref))
             elif talk == "nst":

@@ -9,10 +9,9 @@ from evolve_aec.dsp.models.classic import ClassicParameters
 
 from .report import Report
 from .speech import draw_speech
-from .volterra import POINTS_PER_SECOND, RATE, Run, Sizes, fixed, planted, run
+from .volterra import ONE_STEP, POINTS_PER_SECOND, RATE, Run, Sizes, fixed, planted, run
 
 DRAWS = 10
-ONE_STEP = Sizes(20, 5, 1)
 Scene = tuple[np.ndarray, np.ndarray]
 Variants = Mapping[str, Sequence[Run]]
 paper, robust = ClassicParameters.paper, ClassicParameters.robust

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 import numpy as np
-import soundfile
-import soxr
 
 from evolve_aec.app.assets import FAR_END_SPEECH, NEAR_END_SPEECH
+from training.sounds import read, sound_files
 
 from .volterra import RATE
 
@@ -21,8 +20,7 @@ def _unit_power(clip: np.ndarray) -> np.ndarray:
 
 
 def _clips(path: Path, pitch: float = 1.0) -> list[np.ndarray]:
-    samples, rate = soundfile.read(path, always_2d=True)
-    speech = soxr.resample(samples.mean(axis=1), rate * pitch, RATE)
+    speech = read(path, RATE / pitch).astype(float)
     pieces = np.array_split(speech, max(1, -(-len(speech) // (CLIP_SECONDS * RATE))))
     return [_unit_power(piece) for piece in pieces if piece.any()]
 
@@ -33,14 +31,13 @@ def _without_pauses(clip: np.ndarray) -> np.ndarray:
 
 
 def load_clips(folder: Path | None) -> list[np.ndarray]:
-    """From every WAV and FLAC file in the folder.
+    """From every sound file in the folder.
 
     With no folder, the demo's two voices stand in for several talkers: at four pitches, and with their pauses cut,
     since synthetic speech is faint for so much of the time that W would need far longer than the experiment to grow.
     """
     if folder:
-        paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in (".wav", ".flac"))
-        return [clip for path in paths for clip in _clips(path)]
+        return [clip for path in sound_files(folder) for clip in _clips(path)]
     voices = (FAR_END_SPEECH, NEAR_END_SPEECH)
     return [_without_pauses(clip) for path in voices for pitch in _PITCHES for clip in _clips(path, pitch)]
 

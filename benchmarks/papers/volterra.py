@@ -24,6 +24,9 @@ class Sizes(NamedTuple):
     w: int
 
 
+ONE_STEP = Sizes(20, 5, 1)
+
+
 @dataclass(frozen=True)
 class System:
     h1: np.ndarray

@@ -7,14 +7,14 @@ from hypothesis import strategies as st
 from support.echoes import drifting, echo_of, far_end, removed_db, with_noise
 
 from benchmarks.papers.speech import draw_speech, load_clips
-from benchmarks.papers.volterra import BLOCK, RATE, Sizes, fixed, planted, run
+from benchmarks.papers.volterra import BLOCK, ONE_STEP, RATE, Sizes, fixed, planted, run
 from evolve_aec.dsp import EchoCanceller
 from evolve_aec.dsp.models.bare import BareModel
 from evolve_aec.dsp.models.classic import ClassicModel, ClassicParameters
+from evolve_aec.dsp.models.evolution import quadratic_taps
 from evolve_aec.dsp.models.link import Action
 
 SMALL = Sizes(100, 20, 4)
-ONE_STEP = Sizes(20, 5, 1)
 
 
 def bare(parameters, nonlinear=True):
@@ -186,5 +186,9 @@ def test_every_parameter_is_checked(setting):
 def test_the_extreme_sizes_fit_their_storage(end):
     sizes = {f.name: f.metadata[end] for f in dataclasses.fields(ClassicParameters) if f.type is int}
     mic, ref = scene([Sizes(20, 0, 1)], 1)
-    echo = bare(ClassicParameters(**sizes)).echo(mic, ref)
-    assert erle_db(mic[RATE // 2 :], echo[RATE // 2 :]) > 3
+    model = bare(ClassicParameters(**sizes))
+    assert erle_db(mic[RATE // 2 :], model.echo(mic, ref)[RATE // 2 :]) > 3
+    volterra = model.model.state.filter.volterra
+    n1, quadratic = volterra.evolution.n1, volterra.quadratic
+    assert not volterra.linear.taps[: -(n1.value + n1.distance)].any()
+    assert np.count_nonzero(quadratic.taps) == quadratic_taps.py_func(quadratic.length, quadratic.width)
