@@ -61,9 +61,9 @@ def analyse(analysis: Analysis, mic: Floats, echo: Floats, ref: Floats, aligned_
     bins, keep = analysis.fft.bins, 1 - _AVERAGE_PACE
     mic_sum = echo_sum = error_sum = ref_sum = excess = splat(0)
     for k in range(0, bins, LANES):
-        heard, estimate = load(analysis.mic, k), load(analysis.echo, k)
-        mic_now, echo_now, error_now = power(heard), power(estimate), power(heard - estimate)
-        store(analysis.cross, k, load(analysis.cross, k) * keep + heard * conj(estimate) * _AVERAGE_PACE)
+        mic_bins, echo_bins = load(analysis.mic, k), load(analysis.echo, k)
+        mic_now, echo_now, error_now = power(mic_bins), power(echo_bins), power(mic_bins - echo_bins)
+        store(analysis.cross, k, load(analysis.cross, k) * keep + mic_bins * conj(echo_bins) * _AVERAGE_PACE)
         store(analysis.mic_power, k, load(analysis.mic_power, k) * keep + mic_now * _AVERAGE_PACE)
         store(analysis.echo_power, k, load(analysis.echo_power, k) * keep + echo_now * _AVERAGE_PACE)
         store(analysis.error_power, k, load(analysis.error_power, k) * keep + error_now * _AVERAGE_PACE)

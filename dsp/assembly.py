@@ -1,24 +1,19 @@
 """Puts a chain together: storage, tables, and the addresses of its separately compiled parts."""
 
-import ctypes
-import math
-
-from .align.aligner import prepare_aligner
+from .align.state import prepare_aligner
 from .analysis import prepare_analysis
 from .bands import prepare_bands, rate_ratio
-from .diagnosis import prepare_symptoms
+from .diagnosis import prepare_diagnosis
 from .guard import prepare_guard
 from .machine.compiler import native_address
 from .machine.structs import address_of
-from .models.link import MAX_BLOCK, Action
+from .models.link import MAX_BLOCK, Action, take_action
 from .models.parameters import Parameters
 from .modes import build_model
 from .monitor import prepare_monitor
 from .stream import Stream, process_stream
 from .suppressor.network import Weights
 from .suppressor.stage import build_suppressor, suppress_block
-
-_Act = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 
 _BYPASS_FADE_SECONDS = 0.02
 _HALF_BLOCK_BELOW_HZ = 9000
@@ -51,15 +46,12 @@ class Assembly:
                 address_of(self.suppressor),
                 native_address(suppress_block),
             )
-        link.n1 = link.n2 = link.w = -1
-        link.curve_share = link.mixing[:] = -1
-        link.nonlinear_gain_db = math.nan
         prepare_analysis(chain.analysis, block)
         prepare_aligner(chain.aligner, link, filter_rate, block, delay_ms)
         prepare_monitor(chain.monitor)
         prepare_guard(chain.guard, filter_rate)
-        prepare_symptoms(chain.symptoms, chain.port.report, filter_rate)
-        _Act(model.act_address)(address_of(model.state), address_of(link), Action.RESTART)  # spares the first block
+        prepare_diagnosis(chain.symptoms, chain.port.report, link, filter_rate)
+        take_action(model, link, Action.RESTART)  # spares the first block
         stream.bypass_step = 1 / (_BYPASS_FADE_SECONDS * filter_rate)
         stream.is_split = ratio != 1
         if stream.is_split:

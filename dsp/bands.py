@@ -75,11 +75,12 @@ def split(bands: Bands, mic: Floats, ref: Floats, low_mic: Floats, low_ref: Floa
     newest, phase = divmod(bands.low_count * bands.native_step, bands.low_step)
     whole_step, phase_step = divmod(bands.native_step, bands.low_step)
     while newest < bands.mic.written:
-        heard, played = starting_at(bands.mic, newest + 1 - taps, taps), starting_at(bands.ref, newest + 1 - taps, taps)
+        mic_past = starting_at(bands.mic, newest + 1 - taps, taps)
+        ref_past = starting_at(bands.ref, newest + 1 - taps, taps)
         mic_sum = ref_sum = splat(0)
         for i in range(0, taps, LANES):
             weights = load(bands.down, phase * taps + i)
-            mic_sum, ref_sum = mic_sum + weights * load(heard, i), ref_sum + weights * load(played, i)
+            mic_sum, ref_sum = mic_sum + weights * load(mic_past, i), ref_sum + weights * load(ref_past, i)
         low_mic[count], low_ref[count] = total(mic_sum), total(ref_sum)
         count, newest, phase = count + 1, newest + whole_step, phase + phase_step
         if phase >= bands.low_step:

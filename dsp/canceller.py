@@ -1,12 +1,14 @@
 """The public echo canceller."""
 
+import threading
+from copy import copy
 from numbers import Real
 from typing import Any
 
 import numba
 import numpy as np
 
-from .align.aligner import MAX_DELAY_SECONDS
+from .align.state import MAX_DELAY_SECONDS
 from .assembly import Assembly
 from .machine.compiler import entry_point
 from .machine.pointers import address, call
@@ -55,7 +57,7 @@ class _Switch:
         return self if canceller is None else bool(getattr(canceller.port.controls, self._name))  # pyright: ignore
 
     def __set__(self, canceller: "EchoCanceller", value: bool) -> None:
-        setattr(canceller.port.controls, self._name, _flag(self._name, value))
+        canceller._control(self._name, _flag(self._name, value))
 
 
 class EchoCanceller:
@@ -90,6 +92,7 @@ class EchoCanceller:
         _number("strength", strength, 0, 1)
         self._rate, self._mode, self._has_suppressor = int(rate), mode, _flag("suppress", suppress)
         self._design = (self._rate, mode, parameters, shipped_weights() if suppress else None, delay_ms)
+        self._controls_lock = threading.Lock()
         self._use(Assembly(*self._design))
         self._process_plain = entry_point(
             _process_plain, (numba.int64, numba.int64, _INPUT, _INPUT, numba.float32[::1])
@@ -111,18 +114,23 @@ class EchoCanceller:
             out = np.empty(len(mic), FLOAT32)
             if self._process_plain(function, stream, mic, ref, out):
                 return out
-        heard, played = as_floats(mic, "mic"), as_floats(ref, "ref")
-        if len(heard) != len(played):
-            raise ValueError(f"mic and ref must be equally long, not {len(heard)} and {len(played)} samples")
-        out = np.empty(len(heard), FLOAT32)
-        self._process_plain(function, stream, heard, played, out)
+        mic_floats, ref_floats = as_floats(mic, "mic"), as_floats(ref, "ref")
+        if len(mic_floats) != len(ref_floats):
+            raise ValueError(f"mic and ref must be equally long, not {len(mic_floats)} and {len(ref_floats)} samples")
+        out = np.empty(len(mic_floats), FLOAT32)
+        self._process_plain(function, stream, mic_floats, ref_floats, out)
         return like(out, mic)
 
     def reset(self) -> None:
         """Forget everything learnt and heard. The settings stay; `port` is a new one."""
-        settings = (self.nonlinear, self.suppress, self.strength, self.bypass, self.frozen)
-        self._use(Assembly(*self._design))
-        self.nonlinear, self.suppress, self.strength, self.bypass, self.frozen = settings
+        assembly = Assembly(*self._design)
+        with self._controls_lock:
+            assembly.stream.chain.port.controls = self._port.controls
+            self._use(assembly)
+
+    def _control(self, name: str, value: float) -> None:
+        with self._controls_lock:  # or a `reset` on another thread could lose it
+            setattr(self._port.controls, name, value)
 
     @property
     def suppress(self) -> bool:
@@ -133,7 +141,7 @@ class EchoCanceller:
     def suppress(self, value: bool) -> None:
         if _flag("suppress", value) and not self._has_suppressor:
             raise ValueError("suppress cannot be switched on: this canceller was built with suppress=False")
-        self._port.controls.suppress = value
+        self._control("suppress", value)
 
     @property
     def strength(self) -> float:
@@ -142,7 +150,7 @@ class EchoCanceller:
 
     @strength.setter
     def strength(self, value: float) -> None:
-        self._port.controls.strength = _number("strength", value, 0, 1)
+        self._control("strength", _number("strength", value, 0, 1))
 
     @property
     def rate(self) -> int:
@@ -159,7 +167,7 @@ class EchoCanceller:
 
     @property
     def stats(self) -> Stats:
-        return Stats.from_report(self._port.report)
+        return Stats.from_report(copy(self._port.report))
 
     @property
     def port(self) -> Port:

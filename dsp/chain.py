@@ -9,8 +9,12 @@ input is cut. Only a sample-by-sample model without a suppressor is run on parts
 
 from typing import Annotated
 
-from .align.aligner import NOTHING, Aligner, align
+import numpy as np
+
+from .align.aligner import align
+from .align.placing import NOTHING
 from .align.reader import read
+from .align.state import Aligner
 from .analysis import Analysis, analyse
 from .diagnosis import Symptoms, report_block
 from .guard import Guard, notice_drop, spare_cut, subtract
@@ -89,11 +93,22 @@ def _cancel(chain: Chain, block_start: int) -> None:
     append(chain.echo, echo)
     mic = starting_at(chain.mic, start - chain.model_latency, count)
     if not chain.is_immediate:
-        notice_drop(chain.guard, mic)
+        notice_drop(chain.guard, _energy(mic, np.float32(0)))
     subtract(chain.guard, mic, echo, chain.monitor.is_trusted, chain.monitor.is_sure, work)
     if not chain.is_immediate:
         spare_cut(mic, echo, work)
     append(chain.error, work)
+
+
+@kernel
+def _follow_offset(chain: Chain) -> None:
+    """It moves along a ramp, since a step would be a click in what the model hears."""
+    block, residue = chain.block, 0.0
+    mic, echo = recent(chain.link.mic, block, chain.model_latency), recent(chain.echo, block, 0)
+    for i in range(block):
+        residue += mic[i] - echo[i]
+    chain.offset += chain.offset_slope * block
+    chain.offset_slope = _OFFSET_PACE * residue / block**2
 
 
 @kernel
@@ -109,14 +124,10 @@ def _end_block(chain: Chain) -> None:
     )
     observe(monitor, chain.analysis, aligner.is_located)
     if chain.is_immediate:
-        notice_drop(chain.guard, mic)
+        notice_drop(chain.guard, _energy(mic, np.float32(0)))
     monitor.is_muted = _energy(mic, mic[0]) == 0
     link.double_talk = monitor.talk_hangover > 0
-    heard, echo, residue = recent(link.mic, block, lag), recent(chain.echo, block, 0), 0.0
-    for i in range(block):
-        residue += heard[i] - echo[i]
-    chain.offset += chain.offset_slope * block
-    chain.offset_slope = _OFFSET_PACE * residue / block**2
+    _follow_offset(chain)
     error_energy = out_energy = _energy(recent(chain.error, block, 0), chain.offset)
     if chain.suppressor_address:
         call(chain.suppress_address, (chain.suppressor_address, address(chain)))

@@ -2,7 +2,7 @@
 
 import math
 
-from .align.aligner import MAX_DELAY_SECONDS, Aligner
+from .align.state import MAX_DELAY_SECONDS, SEARCH_PATIENCE, Aligner
 from .align.timing import MAX_DRIFT
 from .machine.compiler import kernel
 from .machine.pointers import assign
@@ -11,9 +11,6 @@ from .models.link import Link
 from .monitor import Monitor
 from .stats import DIAGNOSES, Diagnosis, Report
 from .units import TINY, blocks, pace
-
-SEARCH_PATIENCE = blocks(2.0)
-"""Far-end sound after which an echo that has not been found is taken not to exist."""
 
 _FULL_SCALE = 0.985
 _CLIPPED_SAMPLES = 3
@@ -24,6 +21,8 @@ _STILL_RISING_DB = 3.0
 _NEAR_NOISE = 4.0
 _TREND_PACE = pace(1.0)
 _DRIFT_TOLERANCE = 1.05
+_DELAY_TOLERANCE_SECONDS = 0.002
+_NEAR_ZERO_SECONDS = 0.01  # a reference that falls behind from so short a delay has drifted there
 
 _CONVERGING, _CONVERGED, _DOUBLE_TALK, _SILENT, _NO_ECHO, _LATE, _CLIPPING, _DRIFTING, _OUT_OF_REACH = (
     DIAGNOSES.index(diagnosis)
@@ -49,12 +48,14 @@ class Symptoms(Struct):
     last_delay: float  # in samples, NaN until an echo has been found
 
 
-def prepare_symptoms(symptoms: Symptoms, report: Report, rate: float) -> None:
+def prepare_diagnosis(symptoms: Symptoms, report: Report, link: Link, rate: float) -> None:
     symptoms.rate, symptoms.last_delay = rate, math.nan
     report.filter_rate, report.diagnosis = round(rate), _SILENT
-    report.erle_db = report.total_erle_db = report.nonlinear_gain_db = report.delay_ms = report.drift_ppm = math.nan
-    report.n1 = report.n2 = report.w = -1
-    report.curve_share = report.mixing[:] = -1
+    report.erle_db = report.total_erle_db = report.delay_ms = report.drift_ppm = math.nan
+    for unknown in (report, link):
+        unknown.n1 = unknown.n2 = unknown.w = -1
+        unknown.curve_share = unknown.mixing[:] = -1
+        unknown.nonlinear_gain_db = math.nan
 
 
 @kernel
@@ -69,12 +70,12 @@ def count_clipping(symptoms: Symptoms, mic: Floats) -> None:
 def _diagnose(symptoms: Symptoms, aligner: Aligner, monitor: Monitor, erle_db: float) -> int:
     if symptoms.clipping_hold > 0:
         return _CLIPPING
-    if monitor.far_end_pause > _SILENT_AFTER:
+    if monitor.far_end_pause_blocks > _SILENT_AFTER:
         return _SILENT
-    has_lost_echo = aligner.unconfirmed > SEARCH_PATIENCE and not monitor.is_trusted
+    has_lost_echo = aligner.unconfirmed_blocks > SEARCH_PATIENCE and not monitor.is_trusted
     if aligner.late_hold > 0:
-        return _OUT_OF_REACH if symptoms.last_delay < 0.01 * symptoms.rate else _LATE
-    if symptoms.last_delay > (MAX_DELAY_SECONDS + 0.002) * symptoms.rate:
+        return _OUT_OF_REACH if symptoms.last_delay < _NEAR_ZERO_SECONDS * symptoms.rate else _LATE
+    if symptoms.last_delay > (MAX_DELAY_SECONDS + _DELAY_TOLERANCE_SECONDS) * symptoms.rate:
         return _OUT_OF_REACH
     if has_lost_echo:
         return _NO_ECHO

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import numpy as np
 
-from .interpolation import windowed_sinc
+from .interpolation import phase_table
 from .machine.compiler import entry, kernel
 from .machine.pointers import Counter, clear, load_acquire, span, store_release, viewer
 from .machine.structs import Floats, Struct, address_of
@@ -90,8 +90,7 @@ def make_queue(
     queue.steering.tolerance_seconds, queue.steering.response_seconds = tolerance_seconds, response_seconds
     cutoff = min(1.0, pull_rate / push_rate)
     queue.taps = taps = min(_MAX_TAPS, 2 * LANES * math.ceil(_TAPS / cutoff / (2 * LANES)))
-    offsets = np.arange(taps) - (taps // 2 - 1) - np.arange(_PHASES + 1)[:, None] / _PHASES
-    queue.table[: offsets.size] = windowed_sinc(offsets, cutoff, taps / 2, _KAISER_BETA).ravel()
+    queue.table[: (_PHASES + 1) * taps] = phase_table(taps, _PHASES, cutoff, _KAISER_BETA)
     return queue
 
 

@@ -41,7 +41,7 @@ def _set(spectrum: Spectrum, values: np.ndarray) -> None:
 
 
 def plan_fft(fft: Fft, bins: int) -> None:
-    """Prepare for blocks of `bins` samples: a power of two from 16 to MAX_BINS."""
+    """Prepare for blocks of `bins` samples: a power of two, from 16 to the size of the struct's spectra."""
     fft.bins = bins
     _set(fft.twist, np.exp(-0.5j * np.pi * np.arange(bins) / bins))
     for stage in range(bins.bit_length() - 1):

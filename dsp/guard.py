@@ -38,24 +38,21 @@ def prepare_guard(guard: Guard, rate: float) -> None:
 
 
 @kernel
-def notice_drop(guard: Guard, mic: Floats) -> None:
-    """Given a block, the coming one if possible: no voice fades this fast, so the past earns nothing any more."""
-    energy = 0.0
-    for i in range(len(mic)):
-        energy += mic[i] * mic[i]
-    if energy < _DROP * guard.short_energy:
-        guard.long_energy = guard.short_energy = energy
+def notice_drop(guard: Guard, mic_energy: float) -> None:
+    """Given a block's, the coming one's if possible: no voice fades this fast, so the past earns nothing any more."""
+    if mic_energy < _DROP * guard.short_energy:
+        guard.long_energy = guard.short_energy = mic_energy
 
 
 @kernel
 def spare_cut(mic: Floats, echo: Floats, error: Floats) -> None:
     """Given a whole block: where the microphone is cut off inside it, not even the allowance gets out."""
-    heard = left = 0.0
+    mic_energy = error_energy = 0.0
     cut = len(mic)
     for i in range(len(mic) - 1, -1, -1):
-        heard, left = heard + mic[i] ** 2, left + (mic[i] - echo[i]) ** 2
+        mic_energy, error_energy = mic_energy + mic[i] ** 2, error_energy + (mic[i] - echo[i]) ** 2
         if len(mic) - i >= _CUT_SAMPLES:
-            if heard >= _CUT * left:
+            if mic_energy >= _CUT * error_energy:
                 break
             cut = i
     copy(mic, cut, error, cut, len(mic) - cut)
@@ -64,25 +61,21 @@ def spare_cut(mic: Floats, echo: Floats, error: Floats) -> None:
 @kernel
 def subtract(guard: Guard, mic: Floats, echo: Floats, is_trusted: bool, is_sure: bool, error: Floats) -> None:
     share, debt, was_silent = guard.share, guard.debt, guard.was_silent
-    long_energy, short_energy, long_keep, short_keep = (
-        guard.long_energy,
-        guard.short_energy,
-        guard.long_keep,
-        guard.short_keep,
-    )
+    long_energy, short_energy = guard.long_energy, guard.short_energy
+    long_keep, short_keep = guard.long_keep, guard.short_keep
     step = guard.fade_step if is_trusted else -guard.fade_step
     for i in range(len(mic)):
         share = min(max(share + step, 0.0), 1.0)
         long_energy = min(long_energy, _LONG_OVER_SHORT * short_energy)
         allowance = _ALLOWED_DEBT * (long_energy if is_sure else min(long_energy, short_energy))
         debt = min(debt, _ALLOWED_DEBT * long_energy)
-        heard, left, room = _TOLERATED * mic[i] * mic[i], mic[i] - share * echo[i], max(allowance - debt, 0.0)
-        if debt > _FREE_SHARE * allowance and left * left > heard:
-            left = mic[i] - share * echo[i] * room / ((1 - _FREE_SHARE) * allowance + TINY)
-        if left * left - heard > room or (was_silent and mic[i] == 0):
+        tolerated, left, credit = _TOLERATED * mic[i] * mic[i], mic[i] - share * echo[i], max(allowance - debt, 0.0)
+        if debt > _FREE_SHARE * allowance and left * left > tolerated:
+            left = mic[i] - share * echo[i] * credit / ((1 - _FREE_SHARE) * allowance + TINY)
+        if left * left - tolerated > credit or (was_silent and mic[i] == 0):
             left = mic[i]
-        debt = max(0.0, debt + left * left - heard)
-        long_energy, short_energy = long_keep * long_energy + left * left, short_keep * short_energy + heard
+        debt = max(0.0, debt + left * left - tolerated)
+        long_energy, short_energy = long_keep * long_energy + left * left, short_keep * short_energy + tolerated
         error[i], was_silent = left, mic[i] == 0
     guard.share, guard.debt, guard.was_silent = share, debt, was_silent
     guard.long_energy, guard.short_energy = long_energy, short_energy

@@ -7,7 +7,7 @@ import numpy as np
 
 from .machine.compiler import kernel
 from .machine.structs import Floats, Struct
-from .machine.vectors import LANES, load, store, total
+from .machine.vectors import LANES, load, store
 
 REACH = 16
 """Samples needed on each side. The error is below -60 dB up to 85% of the Nyquist frequency."""
@@ -27,10 +27,15 @@ def windowed_sinc(offsets: np.ndarray, cutoff: float, reach: float, beta: float)
     return cutoff * np.sinc(cutoff * offsets) * np.i0(beta * np.sqrt(inside.clip(0))) / np.i0(beta) * (inside > 0)
 
 
+def phase_table(taps: int, phases: int, cutoff: float, beta: float) -> np.ndarray:
+    """Rows of taps, end to end. Row r reads r / phases of a sample past the tap before the middle."""
+    offsets = np.arange(taps) - (taps // 2 - 1) - np.arange(phases + 1)[:, None] / phases
+    return windowed_sinc(offsets, cutoff, taps / 2, beta).round(12).ravel()  # whole positions copy exactly
+
+
 @cache
 def _table() -> np.ndarray:
-    offsets = np.arange(_TAPS) - (REACH - 1) - np.linspace(0, 1, _PHASES + 1)[:, None]
-    return windowed_sinc(offsets, 1, REACH, _KAISER_BETA).round(12).ravel()  # whole positions copy exactly
+    return phase_table(_TAPS, _PHASES, 1, _KAISER_BETA)
 
 
 def prepare_interpolator(interpolator: Interpolator) -> None:
@@ -45,13 +50,3 @@ def set_fraction(interpolator: Interpolator, fraction: float) -> None:
     for i in range(0, _TAPS, LANES):
         below, above = load(interpolator.table, phase * _TAPS + i), load(interpolator.table, (phase + 1) * _TAPS + i)
         store(interpolator.taps, i, below + (above - below) * blend)
-
-
-@kernel
-def read_one(interpolator: Interpolator, samples: Floats, position: int) -> float:
-    """The signal at position + fraction. Reads samples[position - REACH + 1 : position + REACH + 1]."""
-    start = position - REACH + 1
-    products = load(interpolator.taps, 0) * load(samples, start)
-    for i in range(LANES, _TAPS, LANES):
-        products += load(interpolator.taps, i) * load(samples, start + i)
-    return total(products)

@@ -53,11 +53,11 @@ class Monitor(Struct):
     is_struggling: bool  # right now it removes little
     is_at_its_best: bool
     is_sure: bool  # nothing suggests that the room has changed
-    astray: int  # blocks of far-end sound for which the estimate has been far louder than the microphone
-    far_end_pause: int
+    astray_blocks: int  # of far-end sound for which the estimate has been far louder than the microphone
+    far_end_pause_blocks: int
     talk_hangover: int
     change_hold: int
-    calm: int  # blocks of far-end sound since the last sign of change
+    calm_blocks: int  # of far-end sound since the last sign of change
     ref_peak: float
     mic: float
     echo: float
@@ -76,7 +76,7 @@ class Monitor(Struct):
 
 def prepare_monitor(monitor: Monitor) -> None:
     monitor.leak, monitor.noise = _WORST_LEAK, 1
-    monitor.far_end_pause = blocks(3600)
+    monitor.far_end_pause_blocks = blocks(3600)
 
 
 @kernel
@@ -108,7 +108,7 @@ def _detect_talker(monitor: Monitor, analysis: Analysis, fit: float) -> None:
         expect_change(monitor, _CHANGE_HOLD)
     leak, does_fit = min(_WORST_LEAK, monitor.error / monitor.echo), monitor.change_hold == 0
     monitor.change_hold = max(0, monitor.change_hold - 1)
-    monitor.calm = monitor.calm + 1 if does_fit else 0
+    monitor.calm_blocks = monitor.calm_blocks + 1 if does_fit else 0
     if not does_fit:
         monitor.leak = max(leak, monitor.leak)
     elif leak < monitor.leak:
@@ -131,11 +131,11 @@ def observe(monitor: Monitor, analysis: Analysis, is_located: bool) -> None:
     monitor.noise = min(monitor.error, max(monitor.noise * _NOISE_RISE, _QUIETEST_NOISE))
     monitor.ref_peak = max(analysis.ref_energy, monitor.ref_peak * (1 - _PEAK_PACE))
     monitor.is_far_end_active = analysis.ref_energy > max(SILENT_REF, ACTIVE_BELOW_PEAK * monitor.ref_peak)
-    monitor.far_end_pause = 0 if monitor.is_far_end_active else monitor.far_end_pause + 1
+    monitor.far_end_pause_blocks = 0 if monitor.is_far_end_active else monitor.far_end_pause_blocks + 1
     monitor.talk_hangover = max(0, monitor.talk_hangover - 1)
     if monitor.is_far_end_active and not monitor.is_muted:
         _detect_talker(monitor, analysis, _judge_estimate(monitor, analysis, is_located))
-        monitor.astray = monitor.astray + 1 if monitor.echo > _ASTRAY * monitor.mic else 0
+        monitor.astray_blocks = monitor.astray_blocks + 1 if monitor.echo > _ASTRAY * monitor.mic else 0
     monitor.is_sure = monitor.change_hold == 0 and analysis.overestimate < _CHANGED_ROOM
 
 

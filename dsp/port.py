@@ -7,7 +7,7 @@ from .stats import Report
 
 
 class Controls(Struct):
-    """Set between calls, by the thread that runs the chain. Every change fades in."""
+    """Read once a block or more, so any thread may set them. Every change fades in."""
 
     nonlinear: bool
     suppress: bool  # ignored by a canceller built without the suppressor

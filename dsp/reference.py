@@ -27,7 +27,7 @@ class ReferenceQueue:
     """Is read a little faster or slower by the drift that the canceller measures, so the delay holds for hours."""
 
     def __init__(self, canceller: EchoCanceller, rate: int) -> None:
-        self._canceller, self.queue = canceller, make_queue(rate, canceller.rate)
+        self.canceller, self.queue = canceller, make_queue(rate, canceller.rate)
         self._address = address_of(self.queue)
 
     @property
@@ -44,6 +44,6 @@ class ReferenceQueue:
 
     def pull(self, count: int) -> Floats:
         """At the canceller's rate, with silence for what is lacking."""
-        out, port = np.empty(count, np.float32), self._canceller.port
+        out, port = np.empty(count, np.float32), self.canceller.port
         _pull(self._address, address_of(port), out)
         return out

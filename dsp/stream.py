@@ -8,7 +8,7 @@ from .chain import Chain, advance
 from .diagnosis import count_clipping
 from .history import recent, starting_at
 from .machine.compiler import kernel
-from .machine.pointers import floats_at, flush_denormals, restore_denormals, span, viewer
+from .machine.pointers import floats_at, flush_denormals, restore_denormals, span, viewer, whole
 from .machine.structs import Floats, Struct
 from .models.link import MAX_BLOCK
 
@@ -61,19 +61,20 @@ def _emit(stream: Stream, out: Floats) -> None:
 def process_stream(stream_address: int, mic_address: int, ref_address: int, out_address: int, count: int) -> None:
     stream, mode = _stream_at(stream_address), flush_denormals()
     chain, bands, done = stream.chain, stream.bands, 0
+    all_mic, all_ref = floats_at(mic_address, count), floats_at(ref_address, count)
     while done < count:
         room = chain.block - (chain.mic.written & (chain.block - 1))
         if stream.is_split:  # up to the native sample that completes the block
             room = (bands.low_count + room - 1) * bands.native_step // bands.low_step + 1 - bands.mic.written
         taken = min(room, count - done)
         mic, ref = span(stream.mic, 0, taken), span(stream.ref, 0, taken)
-        out = floats_at(out_address + 4 * done, taken)
-        _sanitise(floats_at(mic_address + 4 * done, taken), mic)
-        _sanitise(floats_at(ref_address + 4 * done, taken), ref)
+        out = span(floats_at(out_address, count), done, taken)
+        _sanitise(span(all_mic, done, taken), mic)
+        _sanitise(span(all_ref, done, taken), ref)
         count_clipping(chain.symptoms, mic)
         low_out = out
         if stream.is_split:
-            low = split(bands, mic, ref, span(stream.low_mic, 0, MAX_BLOCK), span(stream.low_ref, 0, MAX_BLOCK))
+            low = split(bands, mic, ref, whole(stream.low_mic), whole(stream.low_ref))
             mic, ref = span(stream.low_mic, 0, low), span(stream.low_ref, 0, low)
             low_out = mic
         if len(mic):

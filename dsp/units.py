@@ -1,6 +1,6 @@
 """Tuning is written in seconds and dB; kernels count blocks and compare powers."""
 
-BLOCK_SECONDS = 0.008  # exact at 8 kHz and from 16 kHz up, and near enough in between
+BLOCK_SECONDS = 0.008  # exact at 8 kHz and from 16 kHz up, and up to 14 ms in between, which slows all tuning alike
 TINY = 1e-20  # a power far below any signal's, against division by zero
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...dsp.align.aligner import MAX_DELAY_SECONDS
+from ...dsp.align.state import MAX_DELAY_SECONDS
 from ...dsp.machine.structs import Floats
 from .. import VERSION
 from ..errors import UserError

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...dsp.offline.cursor import Cursor
-from ...dsp.reference import ReferenceQueue
+from ...dsp.offline.drawn import DrawnReference
 from ..background import in_background
 from ..files.pair import Pair
 from ..session.run import Run
@@ -18,21 +18,6 @@ from .paced import PacedSource
 _SHORTEST_DELAY_SECONDS, _LONGEST_DELAY_SECONDS = 0.005, 0.9
 # Drift can shorten it by this share of the time, up to this much, before the queue has taken that up.
 _MOST_DRIFT, _MOST_SLIP_SECONDS = 500e-6, 0.04
-_SPARE_SAMPLES = 256  # more than the queue's interpolator holds back
-
-
-class _Reference(ReferenceQueue):
-    """Takes up the drift that is measured by whichever of a run's cancellers is being heard."""
-
-    def __init__(self, run: Run, played: Cursor) -> None:
-        super().__init__(run.canceller, run.rate)
-        self._run, self._played = run, played
-
-    def take(self, count: int) -> np.ndarray:
-        self._canceller = self._run.canceller
-        while self.ready < count:
-            self.push(self._played.take(count + _SPARE_SAMPLES - self.ready)[:, 0])
-        return self.pull(count)
 
 
 class FileSource(PacedSource):
@@ -71,12 +56,13 @@ class FileSource(PacedSource):
 
     def attach(self, run: Run) -> None:
         super().attach(run)
-        self._heard, played = self._cursors.result()
-        self._reference = _Reference(run, played)
+        self._mic, ref = self._cursors.result()
+        self._run, self._reference = run, DrawnReference(run.canceller, ref)
 
     def read(self, count: int) -> tuple[np.ndarray, np.ndarray]:
-        mic = self._heard.take_some(count)[:, 0]
+        mic = self._mic.take_some(count)[:, 0]
         self.played_seconds += len(mic) / self._pair.mic.rate
+        self._reference.canceller = self._run.canceller  # a change of mode brings a new one
         return mic, self._reference.take(len(mic))
 
     def close(self) -> None:

@@ -1,7 +1,8 @@
 """Finds by how much one signal follows another, from whitened cross-spectra kept for every lag of whole blocks.
 
 A lag's score is its cross power over what unrelated signals would give, so it does not depend on level. The best
-lag's cross-spectrum, back in the time domain, gives the delay to a few samples.
+lag's cross-spectrum, back in the time domain, gives the delay to a few samples. The whitening is a softened
+phase transform (Knapp and Carter); the scores by lag are ours.
 """
 
 from typing import Annotated
@@ -11,18 +12,17 @@ from ..machine.compiler import kernel
 from ..machine.pointers import clear, span
 from ..machine.structs import Floats, Struct
 from ..machine.vectors import LANES, conj, load, power, splat, sqrt, store, total
-from ..units import TINY, blocks, pace
+from ..units import TINY, from_db, pace
 
 FIRST_BIN, BAND_BINS = 6, 48  # 0.4 to 3.4 kHz, where even small loudspeakers play and speech is strong
 MAX_LAGS = 160
-SEARCH_EVERY = blocks(0.016)
 
 _FRAMES = 256  # a power of two above MAX_LAGS
 _MEMORY_PACE = pace(0.7)
 _WHITENING_PACE = pace(0.05)
 _DECAY_DISCOUNT = 1.0  # a bin quieter than its recent past is mostly reverberation
 _LOUD_PACE = pace(2.0)
-_FAINT_SHARE = 1e-3  # frames this far below the loud ones are mostly noise
+_FAINT_SHARE = from_db(-30)  # frames this far below the loud ones are mostly noise
 _MIN_SCORE = 6.0
 _MIN_LEAD_OVER_RIVALS = 1.6
 _NEIGHBOURS = 6  # lags this close share one echo

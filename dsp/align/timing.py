@@ -13,7 +13,7 @@ from ..machine.compiler import kernel
 from ..machine.pointers import clear, span
 from ..machine.structs import Floats, Struct
 from ..machine.vectors import LANES, conj, imag, load, power, splat, sqrt, store, total
-from ..units import TINY, pace
+from ..units import TINY, blocks, pace
 from .finder import BAND_BINS, FIRST_BIN
 
 MAX_DRIFT = 500e-6
@@ -31,7 +31,7 @@ _SAME_CLOCK = 1e-6  # a smaller drift is the estimate's noise, which a long paus
 _LEAST_CREEP = 5.0  # samples, in all
 _LARGEST_CREEP = 24.0  # at once: the finder's peak may hop by a period of the speech
 _CREEP_MOVES = 3
-_CREEP_PATIENCE = 200_000  # samples
+_CREEP_PATIENCE = blocks(12.5)
 
 _SLIP_COHERENCE = 0.5
 _SLIP_ADVANTAGE = 0.25
@@ -44,7 +44,7 @@ class Timing(Struct):
     creep: float
     creep_path: float
     creep_moves: int
-    creep_start: int
+    creep_start: int  # in blocks
     frequencies: Annotated[Floats, MAX_BINS]
     coherence: Spectrum
     correlation: Annotated[Floats, 2 * MAX_BINS]
@@ -87,7 +87,7 @@ def track(timing: Timing, analysis: Analysis) -> float:
 
 
 @kernel
-def notice_creep(timing: Timing, moved: float, now: int) -> None:
+def notice_creep(timing: Timing, moved: float, now: int, block: int) -> None:
     """The echo has moved within the model's window. Several small moves one way are drift that the loop is missing."""
     if abs(moved) > _LARGEST_CREEP or now - timing.creep_start > _CREEP_PATIENCE or timing.creep_start == 0:
         timing.creep, timing.creep_path, timing.creep_moves, timing.creep_start = 0, 0, 0, now
@@ -95,7 +95,7 @@ def notice_creep(timing: Timing, moved: float, now: int) -> None:
     timing.creep, timing.creep_path = timing.creep + moved, timing.creep_path + abs(moved)
     timing.creep_moves += 1
     if timing.creep_moves >= _CREEP_MOVES and abs(timing.creep) > max(_LEAST_CREEP, timing.creep_path / 2):
-        _steer(timing, timing.creep / (now - timing.creep_start))
+        _steer(timing, timing.creep / ((now - timing.creep_start) * block))
         timing.creep, timing.creep_path, timing.creep_moves, timing.creep_start = 0, 0, 0, now
 
 

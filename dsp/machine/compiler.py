@@ -4,6 +4,7 @@ numba keys its cache on the file of the outermost function alone, so it goes sta
 keyed on every kernel source, and leaves the host program's own numba cache settings alone.
 """
 
+import ctypes
 import hashlib
 import inspect
 from collections.abc import Callable
@@ -115,6 +116,11 @@ def native_address(function: Callable[..., Any], signature: Any = None) -> int:
 
 
 _loaded: list[CFunc] = []  # machine code lives as long as its CFunc does
+
+
+def call_from_python(function_address: int, *integers: int) -> None:
+    """What `pointers.call` is to kernels."""
+    ctypes.CFUNCTYPE(None, *[ctypes.c_int64] * len(integers))(function_address)(*integers)
 
 
 @cache

@@ -7,7 +7,7 @@ from ..history import append
 from ..machine.compiler import entry
 from ..machine.pointers import call, copy, flush_denormals, restore_denormals, span, viewer
 from ..machine.structs import Floats, address_of
-from .link import MAX_BLOCK, Action, EchoModel, Link
+from .link import MAX_BLOCK, Action, EchoModel, Link, take_action
 
 _link_at = viewer(Link)
 
@@ -24,11 +24,6 @@ def _run(act: int, state: int, link_address: int, block: int, mic: Floats, ref: 
     restore_denormals(mode)
 
 
-@entry
-def _act(act: int, state: int, link_address: int, action: int) -> None:
-    call(act, (state, link_address, action))
-
-
 class BareModel:
     def __init__(self, model: EchoModel, block: int, nonlinear: bool = True) -> None:
         if not 0 < block <= MAX_BLOCK:
@@ -42,11 +37,8 @@ class BareModel:
         if mic.ndim != 1 or mic.shape != ref.shape or (len(mic) % self.block and not self.model.sample_by_sample):
             raise ValueError(f"mic {mic.shape} and ref {ref.shape} must be equally many blocks of {self.block}")
         echo = np.empty_like(mic)
-        _run(*self._addresses(), self.block, mic, ref, echo)
+        _run(self.model.act_address, address_of(self.model.state), address_of(self.link), self.block, mic, ref, echo)
         return echo
 
     def act(self, action: Action) -> None:
-        _act(*self._addresses(), int(action))
-
-    def _addresses(self) -> tuple[int, int, int]:
-        return self.model.act_address, address_of(self.model.state), address_of(self.link)
+        take_action(self.model, self.link, action)

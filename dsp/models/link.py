@@ -11,10 +11,12 @@ import numpy as np
 
 from ..fft import MAX_BINS
 from ..history import History
-from ..machine.structs import Floats, Struct
+from ..machine.compiler import call_from_python
+from ..machine.structs import Floats, Struct, address_of
 
 MAX_BLOCK = MAX_BINS
-MAX_ECHO_SECONDS = 0.512
+MAX_REACH_SAMPLES = 74 * MAX_BLOCK
+"""How far back a model may read `ref`. This much is rewritten when the delay jumps."""
 
 
 class Action(IntEnum):
@@ -89,3 +91,8 @@ class EchoModel(Protocol):
     def learnt(self, link: Link) -> Learnt:
         """Safe from any thread while the model runs: at worst the picture mixes two neighbouring blocks."""
         ...
+
+
+def take_action(model: EchoModel, link: Link, action: Action) -> None:
+    """From Python."""
+    call_from_python(model.act_address, address_of(model.state), address_of(link), action)

@@ -7,14 +7,13 @@ import numpy as np
 
 from ..canceller import EchoCanceller
 from ..machine.structs import Floats
-from ..reference import ReferenceQueue
 from ..stats import Stats
 from .cursor import Cursor, Signal
+from .drawn import DrawnReference
 from .plan import Plan
 from .priming import prime
 
 _STRIDE_SECONDS = 1.0  # long, so that little time goes on Python, which holds the GIL
-_SPARE_SAMPLES = 256  # more than the queue's interpolator holds back
 _STRADDLE_SECONDS = 0.05  # a model's frames reach across a seam for this long
 
 
@@ -34,14 +33,9 @@ class _Channel:
     """One canceller, whose reference passes through a queue that takes up clock drift for as long as it lasts."""
 
     def __init__(self, canceller: EchoCanceller, ref: Signal, plan: Plan | None, index: int) -> None:
-        self.canceller, self.queue = canceller, ReferenceQueue(canceller, canceller.rate)
-        self._ref = Cursor(ref, prime(canceller, ref, plan, index) if plan else 0)
+        self.canceller = canceller
+        self.ref = DrawnReference(canceller, Cursor(ref, prime(canceller, ref, plan, index) if plan else 0))
         self._frozen_samples = round(_STRADDLE_SECONDS * canceller.rate) if canceller.frozen else 0
-
-    def next_ref(self, count: int) -> Floats:
-        while self.queue.ready < count:
-            self.queue.push(self._ref.take(count + _SPARE_SAMPLES - self.queue.ready)[:, 0])
-        return self.queue.pull(count)
 
     def process(self, mic: Floats, ref: Floats) -> Floats:
         if not self._frozen_samples:
@@ -60,22 +54,22 @@ def clean(
 
     Shorter blocks give more readings of the stats, and the same samples.
     """
-    heard = Cursor(mic)
-    cancellers = [build() for _ in range(heard.channels)]
+    mic_cursor = Cursor(mic)
+    cancellers = [build() for _ in range(mic_cursor.channels)]
     channels = [_Channel(canceller, ref, plan, index) for index, canceller in enumerate(cancellers)]
     latency, rate = cancellers[0].latency_samples, cancellers[0].rate
     stride, size = round(_STRIDE_SECONDS * rate), round((block_seconds or _STRIDE_SECONDS) * rate)
-    waiting = heard.take_some(latency)
+    waiting = mic_cursor.take_some(latency)
     for channel, opening in zip(channels, np.pad(waiting, ((0, latency - len(waiting)), (0, 0))).T, strict=True):
-        channel.process(opening, channel.next_ref(latency))
-    while len(waiting := np.concatenate([waiting, fresh := heard.take_some(stride)])):
+        channel.process(opening, channel.ref.take(latency))
+    while len(waiting := np.concatenate([waiting, fresh := mic_cursor.take_some(stride)])):
         count = min(stride, len(waiting))
         fresh = np.pad(fresh, ((0, count - len(fresh)), (0, 0))) if len(fresh) < count else fresh
-        refs = [channel.next_ref(count) for channel in channels]
+        refs = [channel.ref.take(count) for channel in channels]
         for start in range(0, count, size):
             span = slice(start, min(start + size, count))
             outs = [channel.process(fresh[span, i], refs[i][span]) for i, channel in enumerate(channels)]
             stats = [canceller.stats for canceller in cancellers]
-            drift_ppm = channels[0].queue.whole_drift_ppm(stats[0])
+            drift_ppm = channels[0].ref.whole_drift_ppm(stats[0])
             yield Block(waiting[span], np.stack(outs, axis=1), stats, drift_ppm, cancellers)
         waiting = waiting[count:]

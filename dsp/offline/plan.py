@@ -38,13 +38,13 @@ def look_ahead(mic: Signal, ref: Signal, rate: int) -> Plan | None:
     if (echo := find_echo(mic, ref, rate)) is None:
         return None
     length = round(_LESSON_SECONDS * rate)
-    heard = Cursor(mic, echo.position).take_some(2 * length)
-    played = Cursor(ref, echo.position - echo.lag).take(len(heard))
-    sound = np.abs(played[:length, 0])
+    lesson_mic = Cursor(mic, echo.position).take_some(2 * length)
+    lesson_ref = Cursor(ref, echo.position - echo.lag).take(len(lesson_mic))
+    sound = np.abs(lesson_ref[:length, 0])
     start = int(np.argmax(sound > _SOUND_SHARE * sound.max()))
-    heard, played = heard[start : start + length], played[start : start + length]
+    lesson_mic, lesson_ref = lesson_mic[start : start + length], lesson_ref[start : start + length]
     is_late = echo.lag < -_SAME_TIME_SECONDS * rate
-    channels, (source,) = (decimated(signal, decimation(rate)) for signal in (heard, played))
+    channels, (source,) = (decimated(signal, decimation(rate)) for signal in (lesson_mic, lesson_ref))
     seems_swapped = is_late and all(evidence_of_order(one, source) < _SWAPPED_EVIDENCE for one in channels)
     shift = echo.lag - round(ROOM_SECONDS * rate)
-    return Plan(echo.lag, shift, is_late, seems_swapped, echo.position + start, heard, played)
+    return Plan(echo.lag, shift, is_late, seems_swapped, echo.position + start, lesson_mic, lesson_ref)

@@ -4,10 +4,12 @@ Short stretches of the microphone are correlated with all of the reference in re
 correlations themselves, so clock drift does not blur the peak. It reads only as far as it has to.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..units import TINY
 from .coarse import HOP, decimated, decimation, whitened
 from .cursor import Cursor, Signal
 
@@ -23,7 +25,6 @@ _FOUND, _CERTAIN = 40.0, 300.0  # for the sum of what peaks have above chance
 _TIE = 0.5  # a looped reference fits at several offsets, and the smallest of those this good is taken
 _THOROUGH_STRETCHES, _SPARSE_STEP = 30, 4  # a long file with no echo so far is only sampled after that
 _ROUNDING = 1e-6  # of the highest peak: lower ones may be the transform's own
-_TINY = 1e-20
 
 
 @dataclass(frozen=True)
@@ -66,9 +67,7 @@ def _peaks(mic: np.ndarray, ref: np.ndarray, reach: int) -> np.ndarray:
     cells = _correlation(mic, ref, reach).reshape(len(mic), -1, _CELLS_AROUND, _CELL) ** 2
     around = np.median(cells.mean(axis=3), axis=2)
     background = (
-        _widened(around)
-        .clip(_EDGE_SHARE * around.max() + _ROUNDING * cells.max() + _TINY)
-        .repeat(_CELLS_AROUND, axis=1)
+        _widened(around).clip(_EDGE_SHARE * around.max() + _ROUNDING * cells.max() + TINY).repeat(_CELLS_AROUND, axis=1)
     )
     coincidence = _widened(_correlation(_cell_energies(mic), _cell_energies(ref), reach // _CELL)) / _CELL
     scores = cells.max(axis=3).reshape(len(mic), -1) / np.maximum(background, coincidence)
@@ -83,22 +82,22 @@ def _best(peaks: np.ndarray) -> tuple[int, float]:
     return int(start + peaks[start : start + _CELLS_AROUND].argmax()), float(scores.max())
 
 
+def _stretches(signal: Signal, length: int, factor: int) -> Iterator[np.ndarray]:
+    cursor = Cursor(signal)
+    while (stretch := decimated(cursor.take_some(length * factor), factor)).size:
+        yield stretch
+
+
 def find_echo(mic: Signal, ref: Signal, rate: int) -> Echo | None:
     """None if the microphone holds no echo of the reference."""
     factor, span = decimation(rate), _CELL * _CELLS_AROUND
     stretch = round(_STRETCH_SECONDS * rate / factor / HOP) * HOP
     reach = -int(-_REACH_SECONDS * rate / factor // span) * span
-    heard, played = Cursor(mic), Cursor(ref)
+    mic_stretches, ref_stretches = _stretches(mic, stretch, factor), _stretches(ref, stretch, factor)
     window, index = np.zeros(reach, np.float32), 0
     peaks, positions = np.zeros(2 * reach // _CELL), np.zeros(2 * reach // _CELL, int)
-    while (
-        _best(peaks)[1] < _CERTAIN
-        and len(window)
-        and (sound := decimated(heard.take_some(stretch * factor), factor)).size
-    ):
-        while (
-            len(window) < 2 * reach + stretch and (more := decimated(played.take_some(stretch * factor), factor)).size
-        ):
+    while _best(peaks)[1] < _CERTAIN and len(window) and (sound := next(mic_stretches, None)) is not None:
+        while len(window) < 2 * reach + stretch and (more := next(ref_stretches, None)) is not None:
             window = np.append(window, whitened(more))
         if index < _THOROUGH_STRETCHES or index % _SPARSE_STEP == 0:
             new = _peaks(whitened(sound), window[: 2 * reach + stretch], reach)

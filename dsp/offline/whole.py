@@ -28,18 +28,18 @@ def cancel_echo(
     early or late. The canceller learns before it starts, so the first second is as clean as the rest.
     """
     build = partial(EchoCanceller, rate, mode, nonlinear, suppress, None, strength, parameters)
-    rate, played = build().rate, as_floats(ref, "ref")[:, None]
+    rate, ref_column = build().rate, as_floats(ref, "ref")[:, None]
     if isinstance(mic, np.ndarray) and mic.ndim == 2 and mic.shape[1] > 1:
         if mic.shape[1] > len(mic) > 0:
             raise ValueError(f"mic must be of shape (samples, channels), and {mic.shape} looks like the reverse")
-        heard = np.stack([as_floats(channel, "mic") for channel in mic.T], axis=1)
+        mic_columns = np.stack([as_floats(channel, "mic") for channel in mic.T], axis=1)
     else:
-        heard = as_floats(mic, "mic")[:, None]
-    signals = partial(iter, [heard]), partial(iter, [played])
+        mic_columns = as_floats(mic, "mic")[:, None]
+    signals = partial(iter, [mic_columns]), partial(iter, [ref_column])
     plan = look_ahead(*signals, rate)
     if plan and plan.seems_swapped:
         warnings.warn("mic and ref seem to be swapped: ref sounds like the echo of mic", stacklevel=2)
-    out, done = np.empty_like(heard), 0
+    out, done = np.empty_like(mic_columns), 0
     for block in clean(*signals, plan, build):
         out[done : done + len(block.out)] = block.out
         done += len(block.out)

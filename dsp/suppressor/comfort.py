@@ -1,7 +1,7 @@
 """Puts back the room's background where the suppressor has taken it out with the echo, so that it does not pump.
 
 The background is the recent minimum of each band's power, averaged over the moments when the network lets that band
-through, so that unbroken echo is never mistaken for it.
+through, so that unbroken echo is never mistaken for it. That is a plain form of minimum statistics (Martin 2001).
 """
 
 from functools import cache
@@ -24,6 +24,7 @@ _FIRST_GUESS = from_db(-15)  # the first sound may be speech
 _FIRST_RISE = from_db(25) ** pace(1.0) - 1  # during the first window
 _RISE = from_db(5) ** pace(1.0) - 1
 _DIP = from_db(-6)  # a block this far below the background, over all bands, shows that it was overestimated
+_FALL = from_db(-3)  # for each such block
 _MOST_OVER_PRESENT = from_db(3)
 _LEAST_OF_CEILING = from_db(-30)  # or after digital silence it could never rise again
 _SINGLE_BIN_BIAS = from_db(4.0)  # a minimum lies below the mean, the more so the fewer bins it averages
@@ -58,7 +59,7 @@ def follow_background(comfort: Comfort, powers: Floats, gains: Floats) -> None:
     rise, ratios = _FIRST_RISE if comfort.count < _WINDOW else _RISE, splat(0)
     for b in range(0, BANDS, LANES):
         ratios += minimum((load(powers, b) + TINY) / (load(comfort.background, b) + TINY), 1)
-    fall = 0.5 if total(ratios) < _DIP * BANDS else 1.0
+    fall = _FALL if total(ratios) < _DIP * BANDS else 1.0
     if comfort.count % _WINDOW == 0:
         assign(comfort.earlier_least, comfort.least)
         assign(comfort.least, comfort.smoothed)

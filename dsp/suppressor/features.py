@@ -1,9 +1,12 @@
-"""What the network sees of a block. Nothing in it depends on the absolute level of either signal."""
+"""What the network sees of a block. Nothing in it depends on the absolute level of either signal.
+
+The scales and offsets only bring each value near the range from -1 to 2. The weights were trained on exactly these.
+"""
 
 import math
 from typing import Annotated
 
-from ..align.aligner import Aligner
+from ..align.state import SEARCH_PATIENCE, Aligner
 from ..analysis import Analysis
 from ..fft import MAX_BINS, Spectrum
 from ..machine.compiler import kernel
@@ -23,7 +26,7 @@ from ..machine.vectors import (
     total,
 )
 from ..monitor import Monitor
-from ..units import blocks, from_db, pace
+from ..units import from_db, pace
 
 SINGLE_BINS = 32  # up to 2 kHz every bin is a band, which resolves the harmonics of most voices
 BAND_EDGES = (*range(SINGLE_BINS), *range(SINGLE_BINS, 64, 4), *range(64, MAX_BINS + 1, 8))
@@ -35,7 +38,6 @@ _LEVEL_PACE = pace(3.0)
 _QUIETEST_LEVEL = from_db(-85)
 _FLOOR = from_db(-75)  # below the level; it hides the difference between faint noise and digital silence
 _LOG_SCALE, _LOG_OFFSET = 0.15, 1.5
-_PATIENCE = blocks(2.0)
 
 
 class Features(Struct):
@@ -115,7 +117,7 @@ def extract(features: Features, analysis: Analysis, error: Spectrum, monitor: Mo
             math.log2(playing / features.ref_level + _FLOOR) * _LOG_SCALE + _LOG_OFFSET,
             math.log2(monitor.leak + _FLOOR) * _LOG_SCALE + _LOG_OFFSET,
             monitor.benefit_db / 5,
-            min(aligner.unconfirmed / _PATIENCE, 1.0),
+            min(aligner.unconfirmed_blocks / SEARCH_PATIENCE, 1.0),
             2.0 * aligner.is_located,
             2.0 * monitor.is_trusted,
             2.0 * (aligner.late_hold > 0),

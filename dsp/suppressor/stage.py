@@ -7,9 +7,9 @@ from typing import Annotated
 
 import numpy as np
 
+from ..align.state import SEARCH_PATIENCE
 from ..analysis import transform
 from ..chain import Chain
-from ..diagnosis import SEARCH_PATIENCE
 from ..fft import MAX_BINS, Spectrum, inverse
 from ..history import append, recent
 from ..machine.compiler import kernel
@@ -77,7 +77,7 @@ def _is_echo_possible(suppressor: Suppressor, chain: Chain) -> bool:
     """Not with nothing playing, nor on headphones: there the voice must pass whatever the network thinks."""
     aligner = chain.aligner
     suppressor.since_sound = 0 if suppressor.features.playing > SILENT_REF else suppressor.since_sound + 1
-    has_no_echo = not aligner.is_found and aligner.unconfirmed > SEARCH_PATIENCE and aligner.late_hold == 0
+    has_no_echo = not aligner.is_found and aligner.unconfirmed_blocks > SEARCH_PATIENCE and aligner.late_hold == 0
     return suppressor.since_sound < _ECHO_LIFETIME and not has_no_echo
 
 
@@ -104,7 +104,7 @@ def _choose_gains(suppressor: Suppressor, echo_energy: float, strength: float) -
         store(suppressor.bin_gains, k, load(gains, k))
         store(suppressor.bin_fill, k, load(suppressor.fill, k))
     for k in range(SINGLE_BINS, MAX_BINS):
-        band = int(suppressor.bin_positions[k]) & 63
+        band = max(int(suppressor.bin_positions[k]), 0)  # so that numba needs no check for a negative index
         blend = suppressor.bin_positions[k] - band
         suppressor.bin_gains[k] = gains[band] + blend * (gains[band + 1] - gains[band])
         suppressor.bin_fill[k] = suppressor.fill[band] + blend * (suppressor.fill[band + 1] - suppressor.fill[band])

@@ -81,16 +81,28 @@ def test_the_buffer_is_bounded_and_recovers_when_capture_starts_late():
 
 
 def test_two_threads_give_what_one_does():
-    ref = far_end(4).astype(np.float32)
+    """The player runs just ahead of the capture, and past the point where the queue wraps."""
+    ref = far_end(20).astype(np.float32)
     mic, alone, shared = echo_of(ref), duplex(), duplex()
-    alone.playback(ref)
-    expected = alone.capture(mic[:-RATE])
-    shared.playback(ref[: -RATE // 2])
-    player = threading.Thread(target=lambda: [shared.playback(chunk) for chunk in np.split(ref[-RATE // 2 :], 4000)])
-    player.start()
-    out = np.concatenate([shared.capture(chunk) for chunk in np.split(mic[:-RATE], 300)])
-    player.join()
-    assert removed_db(mic[:-RATE], out - expected) > 30
+    ref_chunks, mic_chunks = np.split(ref, 2000), np.split(mic, 2000)[:-1]
+    alone.playback(ref_chunks[0])
+    expected = [(alone.playback(r), alone.capture(m))[1] for r, m in zip(ref_chunks[1:], mic_chunks, strict=True)]
+    may_play, may_capture = threading.Semaphore(3), threading.Semaphore(0)
+
+    def play():
+        for chunk in ref_chunks:
+            may_play.acquire()
+            shared.playback(chunk)
+            may_capture.release()
+
+    threading.Thread(target=play, daemon=True).start()
+    out = []
+    may_capture.acquire()
+    for chunk in mic_chunks:
+        may_capture.acquire()
+        out.append(shared.capture(chunk))
+        may_play.release()
+    assert np.array_equal(out, expected)
 
 
 def test_wrong_arguments_are_named():

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from support.echoes import RATE, echo_of, far_end
 
-from evolve_aec.dsp import MODES, DuplexCanceller, EchoCanceller, cancel_echo
+from evolve_aec.dsp import MODES, DuplexCanceller, EchoCanceller, cancel_echo, canceller
 
 seeded = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 
@@ -138,6 +138,18 @@ def test_instances_on_different_threads_do_not_touch_each_other():
 
     with ThreadPoolExecutor(6) as pool:
         assert all(pool.map(run, MODES * 4))
+
+
+def test_a_setting_changed_during_a_reset_is_kept(monkeypatch):
+    aec, build = EchoCanceller(RATE), canceller.Assembly
+
+    def build_while_another_thread_sets(*design):
+        aec.strength = 0.25
+        return build(*design)
+
+    monkeypatch.setattr(canceller, "Assembly", build_while_another_thread_sets)
+    aec.reset()
+    assert (aec.strength, aec.nonlinear, aec.suppress) == (0.25, True, True)
 
 
 def test_processing_releases_the_gil():

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
-import soxr
-from support.echoes import RATE, delayed, echo_of, far_end, near_end, removed_db, with_noise
+from support.echoes import RATE, delayed, drifting, echo_of, far_end, near_end, removed_db, with_noise
 
 from evolve_aec.dsp import cancel_echo
 from evolve_aec.dsp.offline.survey import find_echo
@@ -54,7 +53,7 @@ def test_the_voice_stays_where_it_was():
 def test_drift_is_taken_up_past_the_range_of_the_delay():
     """At this drift the echo would overtake its reference after seven minutes."""
     ref = np.resize(far_end(47, 8000), 600 * 8000)
-    mic = with_noise(soxr.resample(echo_of(ref, 8000), 1e6, 1e6 - 450))
+    mic = with_noise(drifting(echo_of(ref, 8000), -450))
     assert removed_db(mic, filtered(mic, ref, 8000), 560, 595, 8000) > 25
 
 

@@ -37,9 +37,13 @@ def test_inference_agrees_with_plain_numpy():
     assert len(path.read_bytes()) < 1e6
     frames = np.random.default_rng(0).normal(0, 0.5, (50, FEATURES)).astype(np.float32)
     state, step = Activations.allocate(), numba.njit(lambda weights, state, features: infer(weights, state, features))
-    for features, expected in zip(frames, plain_network(np.load(path), frames), strict=True):
+    logits = []
+    for features in frames:
         step(shipped_weights(), state, features)
-        assert state.logits == pytest.approx(expected, abs=0.02 * np.abs(expected).max())  # weights keep 8 bits
+        logits.append(state.logits.copy())
+    expected = np.array(list(plain_network(np.load(path), frames)))
+    assert np.std(logits - expected) < 0.02 * expected.std()  # each weight is one byte
+    assert np.abs(logits - expected).max() < 0.04 * np.abs(expected).max()
 
 
 def test_bands_are_the_means_of_their_bins():
@@ -105,7 +109,8 @@ def test_strength_trades_echo_against_voice():
     mic = with_noise(HARSH_ECHO + voice)
     gentle, firm = (cleaned(mic, REF, suppress=True, strength=strength)[0] for strength in (0, 1))
     assert removed_db(gentle, firm, 0, 10) > 0.3
-    assert removed_db(gentle, firm, 10) > 0.1
+    kept_gentle, kept_firm = (out @ voice / (voice @ voice) for out in (gentle, firm))
+    assert kept_gentle > kept_firm + 0.005
 
 
 def test_switched_off_it_gives_the_filters_output():

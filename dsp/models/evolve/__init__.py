@@ -2,7 +2,7 @@
 
 From Zeller and Kellermann come the Volterra model by diagonals, the competing sizes and their mixers. The Kalman
 gains (Enzner and Vary; partitioned by Kuech, Mabande and Enzner) replace NLMS, which is slow on speech and unprotected
-in double talk. The fast second filter, the gain tracker and the saturation curve are our own additions.
+in double talk. The fast second filter with its rehearsal, the gain tracker and the saturation curve are ours.
 """
 
 from .model import EvolveModel

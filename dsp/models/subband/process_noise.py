@@ -5,6 +5,7 @@ import numpy as np
 from ...machine.compiler import kernel
 from ...machine.pointers import span
 from ...machine.vectors import LANES, Vector, load, power, splat, total
+from ...units import from_db, pace
 from .kalman import MAX_COUPLED, MAX_TAPS, Kalman, add_outer_product, loosen
 from .levels import coupling, is_opening, sample_power
 from .regressors import CROSS_TAPS
@@ -21,8 +22,8 @@ _QUADRATIC_DRIFT = 1e-4
 _QUADRATIC_FOLLOWING = 0.1  # of the change that the linear echo shows
 _LEAST_LEAK = 1e-4  # a smaller change is not worth a pass over the covariances
 
-_DECAY = 0.75  # of a usual room's power from one frame to the next
-_TAIL_DECAY = 0.85  # in a room whose tail is worth having
+_DECAY = from_db(-60) ** pace(0.384)  # of a usual room's power, from one frame to the next
+_TAIL_DECAY = from_db(-60) ** pace(0.68)  # in a room whose tail is worth having
 _EDGE_TAPS = 4
 _CROSSBAND_SHARE = 0.01
 _QUADRATIC_SHARE = 0.005  # of the echo's power, for each quadratic weight, at the reference's usual amplitude

@@ -12,7 +12,7 @@ import pytest
 import soundfile
 import soxr
 from matplotlib.image import imread
-from support.echoes import RATE, delayed, echo_of, far_end, near_end, removed_db, with_noise
+from support.echoes import RATE, delayed, drifting, echo_of, far_end, near_end, removed_db, with_noise
 
 from evolve_aec.app import cli
 from evolve_aec.dsp import MODES, cancel_echo
@@ -215,7 +215,7 @@ def test_a_terminal_gets_a_progress_bar(pair):
 
 
 def test_the_command_gives_what_the_function_gives():
-    mic, ref = with_noise(soxr.resample(echo_of(far_end(9)), 1e6, 1e6 + 200)).astype(np.float32), far_end(9)
+    mic, ref = with_noise(drifting(echo_of(far_end(9)), 200)).astype(np.float32), far_end(9)
     soundfile.write("mic.wav", mic, RATE, "FLOAT")
     soundfile.write("ref.wav", ref, RATE, "FLOAT")
     assert cli.run(["process", "mic.wav", "ref.wav", "-o", "out.wav"]) == 0
