@@ -11,9 +11,9 @@ from ..models.link import Action, Link
 from ..monitor import Monitor
 from ..units import blocks
 from .finder import correlate, forget, search, whiten
-from .placing import JUMP_NOTICE, NOTHING, follow_finder, jump
+from .placing import JUMP_NOTICE, NOTHING, follow_finder, jump, make_room
 from .state import NEAREST, Aligner
-from .timing import coast, find_slip, follow_shift, track
+from .timing import coast, find_slip, follow_shift, is_pressing, track
 
 _SEARCH_EVERY = blocks(0.016)
 _SEARCH_EVERY_WHILE_CANCELLING = blocks(0.064)
@@ -72,6 +72,10 @@ def _follow_timing(aligner: Aligner, analysis: Analysis, monitor: Monitor, link:
         else:
             reader.delay += track(timing, analysis)
         reader.slope = timing.drift
+    if reader.delay <= NEAREST and is_pressing(timing):
+        action = make_room(aligner, analysis, link)
+        if action != NOTHING:
+            return action
     aligner.since_saved += 1
     is_safe = monitor.calm_blocks > JUMP_NOTICE or aligner.since_saved > _SAVE_AT_LEAST_EVERY or not aligner.has_saved
     if monitor.is_at_its_best and is_safe and aligner.since_saved >= _SAVE_EVERY:

@@ -38,6 +38,15 @@ def jump(aligner: Aligner, analysis: Analysis, link: Link, delay: float) -> None
 
 
 @kernel
+def _move(aligner: Aligner, analysis: Analysis, link: Link, delay: float, shift: int, keep_response: bool) -> int:
+    finder = aligner.finder
+    link.shift_blocks, link.onset = shift, max(1, round(finder.arrival - delay))
+    aligner.peak_offset, aligner.has_saved = finder.peak - delay, aligner.has_saved and keep_response
+    jump(aligner, analysis, link, delay)
+    return Action.REALIGN.value if keep_response else Action.RESTART.value
+
+
+@kernel
 def _place(aligner: Aligner, analysis: Analysis, link: Link, keep_response: bool) -> int:
     """A move by whole blocks lets the model keep what it has learnt."""
     block, finder, before = analysis.fft.bins, aligner.finder, aligner.reader.delay
@@ -47,10 +56,7 @@ def _place(aligner: Aligner, analysis: Analysis, link: Link, keep_response: bool
     if before == 0 or finder.arrival - delay < _LEAST_FRESH_LEAD_IN * block:
         delay = max(NEAREST, finder.arrival - aligner.lead) if finder.arrival >= _ROOM_TO_READ else 0.0
         shift, keep_response = 0, keep_response and delay == before
-    link.shift_blocks, link.onset = shift, max(1, round(finder.arrival - delay))
-    aligner.peak_offset, aligner.has_saved = finder.peak - delay, aligner.has_saved and keep_response
-    jump(aligner, analysis, link, delay)
-    return Action.REALIGN.value if keep_response else Action.RESTART.value
+    return _move(aligner, analysis, link, delay, shift, keep_response)
 
 
 @kernel
@@ -59,6 +65,16 @@ def _is_misplaced(aligner: Aligner, link: Link, block: int) -> bool:
     if delay == 0:
         return arrival >= _ROOM_TO_START_READING
     return arrival - delay < _LEAST_LEAD_IN or not -_MOST_EARLY <= (arrival - delay - link.onset) / block <= _MOST_LATE
+
+
+@kernel
+def make_room(aligner: Aligner, analysis: Analysis, link: Link) -> int:
+    """The echo is drifting earlier, and the reference cannot be read any sooner: give up some of the lead-in."""
+    block, lead_in = analysis.fft.bins, aligner.finder.arrival - NEAREST
+    if lead_in < 2 * _LEAST_FRESH_LEAD_IN * block or _is_misplaced(aligner, link, block):
+        return NOTHING
+    shift = int(lead_in - block >= _LEAST_FRESH_LEAD_IN * block)
+    return _move(aligner, analysis, link, NEAREST + (block if shift else lead_in // 2), shift, shift > 0)
 
 
 @kernel

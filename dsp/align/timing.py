@@ -26,6 +26,7 @@ _MAX_GAIN = 0.35  # the analysis lags by a block, and the loop must stay stable
 _DRIFT_PACE = pace(0.4)
 _SHIFT_PACE = pace(1.0)
 _STEADY_PACE = pace(1.5)
+_PRESSING_DRIFT = 30e-6  # above the noise of the estimate in a poor room
 _SAME_CLOCK = 1e-6  # a smaller drift is the estimate's noise, which a long pause would add up
 
 _LEAST_CREEP = 5.0  # samples, in all
@@ -97,6 +98,16 @@ def notice_creep(timing: Timing, moved: float, now: int, block: int) -> None:
     if timing.creep_moves >= _CREEP_MOVES and abs(timing.creep) > max(_LEAST_CREEP, timing.creep_path / 2):
         _steer(timing, timing.creep / ((now - timing.creep_start) * block))
         timing.creep, timing.creep_path, timing.creep_moves, timing.creep_start = 0, 0, 0, now
+
+
+@kernel
+def is_pressing(timing: Timing) -> bool:
+    """For when the delay can shrink no further. The loop then winds up, so its drift only tells the direction.
+
+    It is held inside the stated range, where an elastic queue still acts on it and so lengthens the delay again.
+    """
+    timing.drift = max(timing.drift, -MAX_DRIFT)
+    return timing.steady_drift < -_PRESSING_DRIFT
 
 
 @kernel

@@ -42,6 +42,16 @@ def test_drift_is_measured_and_corrected(mode, ppm):
     assert removed_db(mic, out, 14, 19) > (12 if mode == "classic" else 28)
 
 
+@pytest.mark.parametrize(("delay_ms", "ppm"), [(7, -20), (12, -10), (16, -200)])
+def test_a_short_delay_may_shrink(delay_ms, ppm):
+    """The first placement leaves the reference at its shortest delay, from where it cannot follow."""
+    ref = far_end(25)
+    mic = with_noise(drifting(echo_of(ref, delay_seconds=delay_ms / 1000), ppm))
+    out, canceller = cleaned(mic[: 24 * RATE], ref[: 24 * RATE])
+    assert canceller.stats.drift_ppm == pytest.approx(ppm, abs=5)
+    assert removed_db(mic, out, 15, 24) > 32
+
+
 def test_a_long_pause_costs_nothing():
     ref = far_end(12)
     mic, canceller = echo_of(ref), EchoCanceller(RATE, suppress=False)
