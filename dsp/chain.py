@@ -126,7 +126,7 @@ def _end_block(chain: Chain) -> None:
     if chain.is_immediate:
         notice_drop(chain.guard, _energy(mic, np.float32(0)))
     monitor.is_muted = _energy(mic, mic[0]) == 0
-    link.double_talk = monitor.talk_hangover > 0
+    link.double_talk, link.is_hiss = monitor.talk_hangover > 0, monitor.far_end.is_hiss
     _follow_offset(chain)
     error_energy = out_energy = _energy(recent(chain.error, block, 0), chain.offset)
     if chain.suppressor_address:

@@ -70,7 +70,7 @@ def count_clipping(symptoms: Symptoms, mic: Floats) -> None:
 def _diagnose(symptoms: Symptoms, aligner: Aligner, monitor: Monitor, erle_db: float) -> int:
     if symptoms.clipping_hold > 0:
         return _CLIPPING
-    if monitor.far_end_pause_blocks > _SILENT_AFTER:
+    if monitor.far_end.pause_blocks > _SILENT_AFTER:
         return _SILENT
     has_lost_echo = aligner.unconfirmed_blocks > SEARCH_PATIENCE and not monitor.is_trusted
     if aligner.late_hold > 0:

@@ -3,15 +3,12 @@
 import math
 
 from .analysis import Analysis
+from .far_end import FarEnd, follow_far_end, prepare_far_end
 from .machine.compiler import kernel
 from .machine.pointers import assign, clear
 from .machine.structs import Struct
 from .units import TINY, blocks, from_db, pace
 
-SILENT_REF = from_db(-80)
-ACTIVE_BELOW_PEAK = from_db(-35)
-
-_PEAK_PACE = pace(1.0)
 _SHORT_PACE = pace(0.03)
 _RINGING_PACE = pace(0.15)
 _FIT_PACE = pace(0.15)
@@ -46,7 +43,7 @@ class Energies(Struct):
 
 
 class Monitor(Struct):
-    is_far_end_active: bool
+    far_end: FarEnd
     is_muted: bool  # the microphone gives a constant, which says nothing about the room
     is_trusted: bool  # the estimate is subtracted
     is_cancelling: bool  # and has lately removed a clear part of the microphone's signal
@@ -54,11 +51,9 @@ class Monitor(Struct):
     is_at_its_best: bool
     is_sure: bool  # nothing suggests that the room has changed
     astray_blocks: int  # of far-end sound for which the estimate has been far louder than the microphone
-    far_end_pause_blocks: int
     talk_hangover: int
     change_hold: int
     calm_blocks: int  # of far-end sound since the last sign of change
-    ref_peak: float
     mic: float
     echo: float
     error: float
@@ -76,7 +71,7 @@ class Monitor(Struct):
 
 def prepare_monitor(monitor: Monitor) -> None:
     monitor.leak, monitor.noise = _WORST_LEAK, 1
-    monitor.far_end_pause_blocks = blocks(3600)
+    prepare_far_end(monitor.far_end)
 
 
 @kernel
@@ -129,11 +124,9 @@ def observe(monitor: Monitor, analysis: Analysis, is_located: bool) -> None:
     monitor.error += _SHORT_PACE * (analysis.error_energy - monitor.error)
     monitor.ringing = max(monitor.echo, monitor.ringing * (1 - _RINGING_PACE))
     monitor.noise = min(monitor.error, max(monitor.noise * _NOISE_RISE, _QUIETEST_NOISE))
-    monitor.ref_peak = max(analysis.ref_energy, monitor.ref_peak * (1 - _PEAK_PACE))
-    monitor.is_far_end_active = analysis.ref_energy > max(SILENT_REF, ACTIVE_BELOW_PEAK * monitor.ref_peak)
-    monitor.far_end_pause_blocks = 0 if monitor.is_far_end_active else monitor.far_end_pause_blocks + 1
+    follow_far_end(monitor.far_end, analysis.ref_energy)
     monitor.talk_hangover = max(0, monitor.talk_hangover - 1)
-    if monitor.is_far_end_active and not monitor.is_muted:
+    if monitor.far_end.is_active and not monitor.is_muted:
         _detect_talker(monitor, analysis, _judge_estimate(monitor, analysis, is_located))
         monitor.astray_blocks = monitor.astray_blocks + 1 if monitor.echo > _ASTRAY * monitor.mic else 0
     monitor.is_sure = monitor.change_hold == 0 and analysis.overestimate < _CHANGED_ROOM
@@ -147,7 +140,7 @@ def measure_erle(monitor: Monitor, mic: float, error: float, out: float) -> None
         clear(batch)
         clear(held)
         monitor.batch_blocks = 0
-    elif monitor.is_far_end_active and not monitor.is_muted:
+    elif monitor.far_end.is_active and not monitor.is_muted:
         batch.mic, batch.error, batch.out = batch.mic + mic, batch.error + error, batch.out + out
         monitor.batch_blocks += 1
     if monitor.batch_blocks == _BATCH:

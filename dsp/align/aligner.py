@@ -10,7 +10,7 @@ from ..machine.compiler import kernel
 from ..models.link import Action, Link
 from ..monitor import Monitor
 from ..units import blocks
-from .finder import correlate, forget, search, whiten
+from .finder import correlate, forget, is_tonal, search, whiten
 from .placing import JUMP_NOTICE, NOTHING, follow_finder, jump, make_room
 from .state import NEAREST, Aligner
 from .timing import coast, find_slip, follow_shift, is_pressing, track
@@ -32,6 +32,8 @@ _ASTRAY_PATIENCE = blocks(0.6)  # then a model that an overload has wrecked star
 def _search(aligner: Aligner, analysis: Analysis, monitor: Monitor, link: Link) -> int:
     whiten(aligner.mic, analysis.mic)
     whiten(aligner.ref, analysis.ref)
+    if is_tonal(aligner.ref):
+        return NOTHING
     correlate(aligner.finder, aligner.mic, aligner.ref)
     turn = aligner.mic.count
     if aligner.unconfirmed_blocks > _SUSPECT_LATE_AFTER:
@@ -55,9 +57,9 @@ def _follow_timing(aligner: Aligner, analysis: Analysis, monitor: Monitor, link:
     if reader.delay == 0 or aligner.is_fixed or not aligner.is_located:
         reader.slope = 0
         return NOTHING
-    if monitor.far_end_pause_blocks > _LONG_PAUSE:
+    if monitor.far_end.pause_blocks > _LONG_PAUSE:
         reader.slope = coast(timing)
-    if not monitor.is_far_end_active or not link.adapt:
+    if not monitor.far_end.is_active or not link.adapt:
         return NOTHING
     can_slip = aligner.has_saved and not link.measures_shift  # such an estimate is no yardstick
     if can_slip and monitor.is_struggling and aligner.since_jump > _SLIP_HOLDOFF:
@@ -85,15 +87,23 @@ def _follow_timing(aligner: Aligner, analysis: Analysis, monitor: Monitor, link:
 
 
 @kernel
+def _notice_absence(aligner: Aligner, monitor: Monitor) -> None:
+    if monitor.is_cancelling or monitor.far_end.has_leapt:
+        aligner.unconfirmed_blocks = 0
+    elif not monitor.far_end.is_faint:
+        aligner.unconfirmed_blocks += 1
+    if aligner.unconfirmed_blocks > _LOST_AFTER:
+        aligner.is_found, aligner.is_located = False, aligner.is_fixed
+    aligner.late_hold = max(0, aligner.late_hold - 1)
+
+
+@kernel
 def align(aligner: Aligner, analysis: Analysis, monitor: Monitor, link: Link) -> int:
     """Run after each block. Gives the action that the model has to take, or NOTHING."""
     reader = aligner.reader
     aligner.since_jump += 1
-    if monitor.is_far_end_active and link.adapt:  # an echo that is not looked for is not missing
-        aligner.unconfirmed_blocks = 0 if monitor.is_cancelling else aligner.unconfirmed_blocks + 1
-        aligner.late_hold = max(0, aligner.late_hold - 1)
-    if aligner.unconfirmed_blocks > _LOST_AFTER:
-        aligner.is_found, aligner.is_located = False, aligner.is_fixed
+    if monitor.far_end.is_active and link.adapt:  # an echo that is not looked for is not missing
+        _notice_absence(aligner, monitor)
     action = _search(aligner, analysis, monitor, link) if link.adapt else NOTHING
     if action == NOTHING and monitor.astray_blocks > _ASTRAY_PATIENCE and link.adapt:
         action = Action.RESTORE.value if aligner.has_saved else Action.RESTART.value

@@ -23,6 +23,8 @@ _WHITENING_PACE = pace(0.05)
 _DECAY_DISCOUNT = 1.0  # a bin quieter than its recent past is mostly reverberation
 _LOUD_PACE = pace(2.0)
 _FAINT_SHARE = from_db(-30)  # frames this far below the loud ones are mostly noise
+_SPREAD_PACE = pace(0.25)
+_LEAST_BREADTH = 12.0  # bins: speech fills twice as many, and a ringing tone up to ten
 _MIN_SCORE = 6.0
 _MIN_LEAD_OVER_RIVALS = 1.6
 _NEIGHBOURS = 6  # lags this close share one echo
@@ -44,6 +46,7 @@ class Whitened(Struct):
     count: int
     loud: float
     average: Annotated[Floats, BAND_BINS]
+    spread: Annotated[Floats, BAND_BINS]  # the average power after whitening
     energies: Annotated[Floats, _FRAMES]
     frames: Annotated[list[Band], _FRAMES]
 
@@ -72,9 +75,20 @@ def whiten(whitened: Whitened, spectrum: Spectrum) -> None:
         flat = value / sqrt(power(value) + average * _DECAY_DISCOUNT + floor)
         store(frame, k, flat)
         store(whitened.average, k, average + (power(value) - average) * _WHITENING_PACE)
+        store(whitened.spread, k, load(whitened.spread, k) * (1 - _SPREAD_PACE) + power(flat))
         raw, kept = raw + power(value), kept + power(flat)
     whitened.loud += _LOUD_PACE * (total(raw) / BAND_BINS - whitened.loud)
     whitened.energies[slot] = total(kept)
+
+
+@kernel
+def is_tonal(whitened: Whitened) -> bool:
+    """Its power lies in so few bins that it would fit any delay."""
+    summed = squares = splat(0)
+    for k in range(0, BAND_BINS, LANES):
+        cross_power = load(whitened.spread, k) * load(whitened.spread, k)  # that it would have with its echo
+        summed, squares = summed + cross_power, squares + cross_power * cross_power
+    return total(summed) ** 2 < _LEAST_BREADTH * total(squares)
 
 
 @kernel

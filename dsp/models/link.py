@@ -38,6 +38,7 @@ class Link(Struct):
     nonlinear: bool
     adapt: bool
     double_talk: bool  # the chain's diagnosis of the previous block
+    is_hiss: bool  # likewise: the far end sends only the noise of its line
     shift_blocks: int
     onset: int  # taps of lead-in before the echo starts; 0 until the delay is known
     ref: History

@@ -121,7 +121,7 @@ def extract(features: Features, analysis: Analysis, error: Spectrum, monitor: Mo
             2.0 * aligner.is_located,
             2.0 * monitor.is_trusted,
             2.0 * (aligner.late_hold > 0),
-            2.0 * monitor.is_far_end_active,
+            2.0 * monitor.far_end.is_active,
         )
     ):
         features.values[BAND_FEATURES * BANDS + i] = value

@@ -10,13 +10,13 @@ import numpy as np
 from ..align.state import SEARCH_PATIENCE
 from ..analysis import transform
 from ..chain import Chain
+from ..far_end import SILENT_REF
 from ..fft import MAX_BINS, Spectrum, inverse
 from ..history import append, recent
 from ..machine.compiler import kernel
 from ..machine.pointers import span, viewer
 from ..machine.structs import Floats, Struct, address_of, f32
 from ..machine.vectors import LANES, cvector, load, maximum, minimum, splat, sqrt, store, total
-from ..monitor import SILENT_REF
 from ..units import TINY, blocks, from_db, pace
 from .comfort import Comfort, follow_background, noise_start, prepare_comfort
 from .features import BAND_EDGES, BANDS, SINGLE_BINS, Features, extract

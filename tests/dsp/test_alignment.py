@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.echoes import delayed, drifting, echo_of, far_end, removed_db, with_noise
+from support.echoes import delayed, drifting, echo_of, far_end, near_end, removed_db, with_noise
 from support.streams import RATE, cleaned, from_second, watched
 
 from evolve_aec.dsp import MODES, EchoCanceller
@@ -50,6 +50,23 @@ def test_a_short_delay_may_shrink(delay_ms, ppm):
     out, canceller = cleaned(mic[: 24 * RATE], ref[: 24 * RATE])
     assert canceller.stats.drift_ppm == pytest.approx(ppm, abs=5)
     assert removed_db(mic, out, 15, 24) > 32
+
+
+@pytest.mark.parametrize("hertz", [(425,), (440, 480)])
+def test_a_ringing_tone_does_not_mislead_it(hertz):
+    ringing = sum(0.1 * np.sin(2 * np.pi * f * np.arange(6 * RATE) / RATE) for f in hertz)
+    ref = np.r_[ringing, far_end(4)]
+    mic = with_noise(echo_of(ref, delay_seconds=0.06))
+    assert {round(stats.delay_ms or 60) for stats in watched(mic, ref)} == {60}
+    assert removed_db(mic, cleaned(mic, ref)[0], 7.5) > 20
+
+
+def test_a_long_turn_over_the_hiss_of_the_line_costs_nothing():
+    ref = np.r_[far_end(8), with_noise(np.zeros(25 * RATE), 1, 3e-4), far_end(2)]
+    mic = with_noise(echo_of(ref) + np.pad(near_end(24), (8 * RATE, 3 * RATE)))
+    history = watched(mic, ref)
+    assert len({(stats.n1, stats.erle_db, stats.diagnosis) for stats in history[100:330]}) == 1
+    assert removed_db(mic, cleaned(mic, ref)[0], 33, 34) > 30
 
 
 def test_a_long_pause_costs_nothing():

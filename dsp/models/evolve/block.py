@@ -125,7 +125,7 @@ def _learn(state: Evolve, link: Link, is_playing: bool, removed: float, is_nonli
 def run_block(state: Evolve, link: Link) -> None:
     block, levels = state.fft.bins, state.levels
     mic, ref = recent(link.mic, block + 1, 0), recent(link.ref, 2 * block + LANES, 0)
-    is_playing = follow_levels(state, mic, ref)
+    is_playing = follow_levels(state, mic, ref, link.is_hiss)
     share = state.nonlinear_share + (_FADE_PACE if link.nonlinear else -_FADE_PACE)
     state.nonlinear_share = min(max(share, 0.0), 1.0)
     is_nonlinear = state.nonlinear_share > 0 and levels.is_settled

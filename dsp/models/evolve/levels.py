@@ -1,9 +1,9 @@
 """Keeps the priors at the signals' levels, and follows changes of volume, so that level never matters."""
 
+from ...far_end import ACTIVE_BELOW_PEAK
 from ...machine.compiler import kernel
 from ...machine.structs import Floats
 from ...machine.vectors import LANES, load, splat, total
-from ...monitor import ACTIVE_BELOW_PEAK
 from ...units import TINY, from_db, pace
 from .evidence import product
 from .kalman import EMPHASIS
@@ -32,13 +32,13 @@ def _energy(samples: Floats, count: int, emphasis: float) -> float:
 
 
 @kernel
-def follow_levels(state: Evolve, mic: Floats, ref: Floats) -> bool:
+def follow_levels(state: Evolve, mic: Floats, ref: Floats, is_hiss: bool) -> bool:
     """Until the filter has settled, keep its prior at the ratio of the loud levels. True if the far end plays."""
     levels, block = state.levels, state.fft.bins
     levels.mic += _LEVEL_PACE * (_energy(mic, block, EMPHASIS) - levels.mic)
     levels.ref += _LEVEL_PACE * (_energy(ref, block, EMPHASIS) - levels.ref)
     levels.loud_ref = max(levels.ref, levels.loud_ref * (1 - _LOUD_PACE))
-    if levels.ref <= ACTIVE_BELOW_PEAK * levels.loud_ref + TINY:
+    if is_hiss or levels.ref <= ACTIVE_BELOW_PEAK * levels.loud_ref + TINY:
         return False
     levels.loud_mic = max(levels.mic, levels.loud_mic * (1 - _LOUD_PACE))
     levels.loud_block = max(_energy(ref, block, 0.0), levels.loud_block * (1 - _KNEE_PACE))

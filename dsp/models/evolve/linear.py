@@ -28,6 +28,7 @@ _STEADY_WANDER = 3e-6  # growth of the variance in a block, relative to the weig
 _FAST_WANDER = 1.7e-3
 _SPREAD = 0.3  # change is also expected wherever a room could have energy, not only where this one has
 _REVIVAL = 1e-3  # and a little of it from the levels alone, so that an empty filter can start to learn
+_IDLE_REVIVAL = 0.15  # more while nothing is removed: the echo may have grown far past the weights
 _PRIOR = 1.4
 _PRIOR_DECAY = from_db(-60) ** pace(0.29)  # per partition, in a living room
 _PRIOR_FLOOR = 0.003  # for halls
@@ -133,14 +134,14 @@ def _exchange(linear: Linear, bins: int) -> bool:
 
 
 @kernel
-def _measure_response(linear: Linear, level: float, bins: int) -> None:
+def _measure_response(linear: Linear, revival: float, bins: int) -> None:
     """Never less than when it last cancelled well, so that an echo that has been muted is expected back."""
     for k in range(0, bins, LANES):
         present = proven = splat(0)
         for p in range(min(linear.count, _STRONG_PARTITIONS)):
             present += power(load(linear.steady.partitions[p].weights, k))
             proven += power(load(linear.saved[p].weights, k))
-        store(linear.response_power, k, maximum(present, proven) + _REVIVAL * level)
+        store(linear.response_power, k, maximum(present, proven) + revival)
 
 
 @kernel
@@ -160,7 +161,7 @@ def adapt_linear(linear: Linear, fft: Fft, scale: f32, level: float, is_playing:
         confine(steady.partitions[p].weights, fft, span(linear.taps, 0, 2 * bins), bins)
         confine(fast.partitions[p].weights, fft, span(linear.taps, 0, 2 * bins), bins)
     if linear.turn % _MEASURE_EVERY == 1:
-        _measure_response(linear, level, bins)
+        _measure_response(linear, level * (_REVIVAL if is_heard else _IDLE_REVIVAL), bins)
     return _exchange(linear, bins)
 
 

@@ -21,7 +21,7 @@ from .products import MAX_CHANNELS, PARTITIONS, Products, frame_of
 QUADRATIC_STEP = 2.4
 QUADRATIC_CAUTION = 1.0
 _PRIOR = 1.0  # the echo's power over that of the squared reference, for each partition of each channel
-_LENGTH_PRICE = 0.003  # the share of the error that a surplus has to be worth
+_LENGTH_PRICE = 0.006  # the share of the error that a surplus has to be worth
 _WIDTH_PRICE = 0.0035
 _PROBE_DOUBT = 0.1  # and the multiple of its own uncertainty
 _TAIL_DOUBT = 0.04

@@ -12,7 +12,7 @@ from .state import Evolve
 
 _LENGTH_PRICE = 0.003  # the share of the error that a surplus has to be worth
 _DOUBT_PRICE = 0.07  # and of its own uncertainty
-_NEGLIGIBLE = from_db(-47)  # and of the echo
+_NEGLIGIBLE = from_db(-47.5)  # and of the echo
 _EDGE_PRICE = 2.0  # prices that the last step has to be worth, to stay
 _WORTH_PACE = pace(0.3)
 _GROWTH_HOLD = blocks(5.0)

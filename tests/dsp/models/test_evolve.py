@@ -106,12 +106,18 @@ def test_it_holds_through_double_talk():
 @pytest.mark.parametrize("after", [echo_of(REF, seed=1), 2 * ECHO, ECHO / 3], ids=["room", "louder", "quieter"])
 def test_it_follows_a_change(after):
     mic = with_noise(from_second(12, ECHO, after))
-    assert removed_db(mic, cleaned(mic, REF)[0], 13, 15) > 18
+    assert removed_db(mic, cleaned(mic, REF)[0], 13, 15) > 29
 
 
 def test_it_learns_an_echo_that_starts_late():
     mic = with_noise(from_second(15, 0 * ECHO, ECHO))
     assert removed_db(mic, cleaned(mic, REF)[0], 19) > 22
+
+
+def test_it_learns_a_loudspeaker_after_the_faint_leak_of_headphones():
+    leak = 0.005 * echo_of(REF, delay_seconds=0.025, seed=1, seconds=0.005)
+    mic = with_noise(from_second(10, leak, ECHO), level=5e-5)
+    assert removed_db(mic, cleaned(mic, REF)[0], 11, 13) > 8.5
 
 
 def test_the_parameters_reach_the_size_rules():
