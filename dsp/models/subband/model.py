@@ -159,9 +159,9 @@ def _act(state_address: int, link_address: int, action: int) -> None:
     if action == Action.RESTART:
         _restart(state)
     if action == Action.REALIGN:
-        reopen(state.shared.levels)
         state.quadratic_start = max(state.quadratic_start - link.shift_blocks * state.transform.block, 0)
     if action != Action.SAVE:
+        reopen(state.shared.levels)  # the room may have changed along with the delay
         clear(state.shared.change)
         state.stale = True
 
