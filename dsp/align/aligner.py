@@ -107,7 +107,7 @@ def align(aligner: Aligner, analysis: Analysis, monitor: Monitor, link: Link) ->
     action = _search(aligner, analysis, monitor, link) if link.adapt else NOTHING
     if action == NOTHING and monitor.astray_blocks > _ASTRAY_PATIENCE and link.adapt:
         action = Action.RESTORE.value if aligner.has_saved else Action.RESTART.value
-        monitor.astray_blocks, aligner.has_saved = 0, False
+        monitor.astray_blocks, link.moved_samples, aligner.has_saved = 0, 0, False
     if action == NOTHING:
         action = _follow_timing(aligner, analysis, monitor, link)
     if reader.delay > 0:

@@ -31,7 +31,8 @@ _SAME_ROOM = 2
 
 @kernel
 def jump(aligner: Aligner, analysis: Analysis, link: Link, delay: float) -> None:
-    aligner.reader.delay = min(delay, aligner.max_delay)
+    delay = min(delay, aligner.max_delay)
+    link.moved_samples, aligner.reader.delay = round(delay - aligner.reader.delay), delay
     aligner.since_jump = aligner.disagreements = 0
     rewrite(aligner.reader, link.ref, MAX_REACH_SAMPLES)
     forget_comparison(aligner.timing, analysis)

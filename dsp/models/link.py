@@ -29,7 +29,7 @@ class Action(IntEnum):
     SAVE = 3
     """Cancellation is good: keep a copy of the response."""
     RESTORE = 4
-    """The delay jumped and `ref` was rewritten to follow it: go back to the copy."""
+    """The delay jumped, and `ref` was rewritten `moved_samples` later to follow it: go back to the copy."""
 
 
 class Link(Struct):
@@ -40,6 +40,7 @@ class Link(Struct):
     double_talk: bool  # the chain's diagnosis of the previous block
     is_hiss: bool  # likewise: the far end sends only the noise of its line
     shift_blocks: int
+    moved_samples: int
     onset: int  # taps of lead-in before the echo starts; 0 until the delay is known
     ref: History
     mic: History  # less its DC offset

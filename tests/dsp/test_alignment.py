@@ -32,6 +32,14 @@ def test_what_was_learnt_survives_a_jump(jump):
     assert canceller.stats.delay_ms == pytest.approx(300 + jump / 16, abs=0.3)
 
 
+@pytest.mark.parametrize(("mode", "delay_ms"), [("evolve", 65), ("evolve", 55), ("subband", 270)])
+def test_a_new_room_that_looks_like_a_jump_is_learnt_all_the_same(mode, delay_ms):
+    ref = far_end(13)
+    before, after = echo_of(ref, delay_seconds=0.06), echo_of(ref, delay_seconds=delay_ms / 1000, seed=1)
+    mic = with_noise(from_second(10, before, after))
+    assert removed_db(mic, cleaned(mic, ref, mode=mode)[0], 11, 13) > 22
+
+
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize("ppm", [-500, -60, 0, 130, 500])
 def test_drift_is_measured_and_corrected(mode, ppm):

@@ -27,7 +27,7 @@ _SETTLE_PACE = pace(0.2)
 _BLEND_PACE = pace(0.045)
 _BLEND_DOUBT = 0.1  # the two filters must differ by this share of the error before the fast one is heard
 _BLEND_DOUBT_IN_TALK = 0.6
-_BLEND_THRESHOLD = 0.45
+_BLEND_THRESHOLD = 0.3
 _RECENT_PACE = pace(0.5)
 _TALK_HOLD = blocks(1.0)  # no size shrinks so soon after a talker, whose quiet moments make any surplus look cheap
 
@@ -118,7 +118,7 @@ def _learn(state: Evolve, link: Link, is_playing: bool, removed: float, is_nonli
     is_changing = adapt_linear(linear, fft, scale, levels.room_gain, is_playing, removed > _SETTLED)
     if is_judging and not link.double_talk:
         evolve_length(state, is_changing)
-    rehearse(state.rehearsal, linear, fft, whole(state.linear_target), is_playing and not link.double_talk)
+    rehearse(state.rehearsal, linear, fft, whole(state.linear_target), is_playing)
 
 
 @kernel

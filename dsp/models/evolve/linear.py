@@ -14,7 +14,7 @@ from ...machine.pointers import assign, clear, span
 from ...machine.structs import Floats, Struct, f32
 from ...machine.vectors import LANES, load, maximum, power, rough_log2, splat, store, total
 from ...units import TINY, blocks, from_db, pace
-from .kalman import Learner, Partition, confine, correct_and_age, predict, start_partition
+from .kalman import Learner, Partition, confine, correct_and_age, predict
 
 MAX_PARTITIONS = 72
 REHEARSAL_AGE = blocks(0.1)
@@ -26,7 +26,7 @@ FAST_STEP = 2.0
 FAST_CAUTION = 0.9
 _STEADY_WANDER = 3e-6  # growth of the variance in a block, relative to the weights' power
 _FAST_WANDER = 1.7e-3
-_SPREAD = 0.3  # change is also expected wherever a room could have energy, not only where this one has
+_SPREAD = 0.5  # change is also expected wherever a room could have energy, not only where this one has
 _REVIVAL = 1e-3  # and a little of it from the levels alone, so that an empty filter can start to learn
 _IDLE_REVIVAL = 0.15  # more while nothing is removed: the echo may have grown far past the weights
 _PRIOR = 1.4
@@ -35,7 +35,7 @@ _PRIOR_FLOOR = 0.003  # for halls
 _LEAD_IN_PRIOR = 0.08
 _FAST_WINS_LOG2 = math.log2(from_db(-3.2))  # of its error over the steady one's, in a band of eight bins
 _STEADY_WINS_LOG2 = math.log2(from_db(5.4))
-_FOLLOW_PACE = pace(0.06)
+_FOLLOW_PACE = pace(0.1)
 _RETURN_PACE = pace(0.014)
 _INHERITED_VARIANCE = 0.35
 _SURPRISE = 1.1  # the gap between the two adds to the uncertainty of the fast one, which speeds it up
@@ -58,6 +58,7 @@ class Linear(Struct):
     profile: Annotated[Floats, MAX_PARTITIONS]  # the share of a room's energy expected in each partition
     response_power: Annotated[Floats, MAX_BINS]
     taps: Annotated[Floats, 2 * MAX_BINS]
+    response: Annotated[Floats, MAX_PARTITIONS * MAX_BINS]  # room to move one in
     core: Spectrum  # the smaller candidate's output
     surplus: Spectrum  # what the larger one adds
     fast_output: Spectrum
@@ -178,30 +179,3 @@ def set_count(linear: Linear, count: int, unexplained_gain: float) -> None:
             store(new.variance, k, maximum(load(last.variance, k), strength))
         assign(linear.fast.partitions[p], new)
     linear.count = count
-
-
-@kernel
-def shift_earlier(linear: Linear, partitions: int) -> None:
-    for i in range(linear.count):
-        p = i if partitions > 0 else linear.count - 1 - i
-        for moved in (linear.steady, linear.fast):
-            if 0 <= p + partitions < linear.count:
-                assign(moved.partitions[p], moved.partitions[p + partitions])
-            else:
-                start_partition(moved.partitions[p], linear.profile[p] * linear.response_power[LANES])
-
-
-@kernel
-def save(linear: Linear) -> None:
-    linear.saved_count = linear.count
-    for p in range(linear.count):
-        assign(linear.saved[p], linear.steady.partitions[p])
-
-
-@kernel
-def restore(linear: Linear) -> None:
-    """The fast filter keeps its uncertainty, in case the room changed along with the delay."""
-    linear.count = linear.saved_count
-    for p in range(linear.count):
-        assign(linear.steady.partitions[p], linear.saved[p])
-        assign(linear.fast.partitions[p].weights, linear.saved[p].weights)

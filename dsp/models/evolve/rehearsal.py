@@ -44,10 +44,10 @@ def _learn_again(rehearsal: Rehearsal, linear: Linear, fft: Fft, target: Floats)
 
 
 @kernel
-def rehearse(rehearsal: Rehearsal, linear: Linear, fft: Fft, target: Floats, is_worthwhile: bool) -> None:
+def rehearse(rehearsal: Rehearsal, linear: Linear, fft: Fft, target: Floats, is_playing: bool) -> None:
     """Learn from the oldest block that is kept, and keep this one in its place."""
     start = rehearsal.blocks % REHEARSAL_AGE * MAX_BINS
-    if is_worthwhile and rehearsal.blocks >= REHEARSAL_AGE:
+    if is_playing and rehearsal.blocks >= REHEARSAL_AGE:
         _learn_again(rehearsal, linear, fft, span(rehearsal.targets, start, fft.bins))
     copy(target, 0, rehearsal.targets, start, fft.bins)
     rehearsal.blocks += 1

@@ -13,8 +13,9 @@ from ..link import Action, Link
 from .curve import TERMS, Curve, bend
 from .evidence import Evidence
 from .kalman import Learner
-from .linear import Linear, expect_room, regressor, restore, save, shift_earlier
+from .linear import Linear, expect_room, regressor
 from .meter import Meter
+from .moves import restore, save, shift_earlier
 from .quadratic import Quadratic
 from .rehearsal import Rehearsal
 
@@ -111,7 +112,7 @@ def respond(state: Evolve, link: Link, action: int) -> None:
         save(linear)
         return
     if action == Action.RESTORE:
-        restore(linear)
+        restore(linear, state.fft, link.moved_samples)
         n1.value = linear.count * block - n1.distance
     else:
         if action == Action.RESTART:
