@@ -4,7 +4,7 @@ import time
 
 from numba.core import event
 
-_USUAL_COUNT = 175  # for a first start of the default mode
+_USUAL_COUNT = 190  # for a first start of the default mode
 _NEARLY_DONE = 0.97  # where it waits if there are more
 _PAUSE_SECONDS = 2.0  # after which the next compilation is a new job
 

@@ -4,6 +4,7 @@ import ctypes
 import ctypes.util
 from collections.abc import Callable
 from functools import cache, partial
+from typing import Any
 
 import numpy as np
 import pywebrtc_audio
@@ -39,16 +40,17 @@ class _Speex:
         return out / np.float32(32767)
 
 
-def _ours(mode: str, suppress: bool, rate: int) -> Process:
-    return EchoCanceller(rate, mode, suppress=suppress).process
+def _ours(mode: str, rate: int, **options: Any) -> Process:
+    return EchoCanceller(rate, mode, **options).process
 
 
 SYSTEMS: dict[str, Callable[[int], Process]] = {
     "microphone": lambda rate: lambda mic, ref: mic,
     "AEC3": lambda rate: pywebrtc_audio.EchoCanceller(rate).process,
     "Speex": _Speex,
-    **{mode: partial(_ours, mode, True) for mode in MODES},
-    **{f"{mode}-filter": partial(_ours, mode, False) for mode in MODES},
+    **{mode: partial(_ours, mode) for mode in MODES},
+    **{f"{mode}-filter": partial(_ours, mode, suppress=False) for mode in MODES},
+    **{f"{mode}-linear": partial(_ours, mode, suppress=False, nonlinear=False) for mode in MODES},
 }
 
 

@@ -64,7 +64,7 @@ def _act(chain: Chain, action: int) -> None:
 
 
 @kernel
-def _energy(samples: Floats, offset: f32) -> float:
+def _energy(samples: Floats, offset: f32 | np.float32) -> float:
     energy = offset * 0
     for i in range(len(samples)):
         energy += (samples[i] - offset) ** 2
