@@ -7,7 +7,7 @@ Samples gather into blocks, and every decision is made at a block's end, so the 
 input is cut. Only a sample-by-sample model without a suppressor is run on parts of a block, which spares the wait.
 """
 
-from typing import Annotated
+from typing import Annotated, cast
 
 import numpy as np
 
@@ -29,7 +29,8 @@ from .units import blocks, pace
 
 _OFFSET_PACE = pace(0.2)
 _SWITCH_HOLD = blocks(0.6)
-_ABSURD_ECHO = 1e14
+_ABSURD_ECHO = 1e14  # a block's energy, which no input within the limits can cause
+_NO_OFFSET = cast(f32, np.float32(0))
 
 
 class Chain(Struct):
@@ -64,7 +65,7 @@ def _act(chain: Chain, action: int) -> None:
 
 
 @kernel
-def _energy(samples: Floats, offset: f32 | np.float32) -> float:
+def _energy(samples: Floats, offset: f32) -> float:
     energy = offset * 0
     for i in range(len(samples)):
         energy += (samples[i] - offset) ** 2
@@ -93,7 +94,7 @@ def _cancel(chain: Chain, block_start: int) -> None:
     append(chain.echo, echo)
     mic = starting_at(chain.mic, start - chain.model_latency, count)
     if not chain.is_immediate:
-        notice_drop(chain.guard, _energy(mic, np.float32(0)))
+        notice_drop(chain.guard, _energy(mic, _NO_OFFSET))
     subtract(chain.guard, mic, echo, chain.monitor.is_trusted, chain.monitor.is_sure, work)
     if not chain.is_immediate:
         spare_cut(mic, echo, work)
@@ -124,7 +125,7 @@ def _end_block(chain: Chain) -> None:
     )
     observe(monitor, chain.analysis, aligner.is_located)
     if chain.is_immediate:
-        notice_drop(chain.guard, _energy(mic, np.float32(0)))
+        notice_drop(chain.guard, _energy(mic, _NO_OFFSET))
     monitor.is_muted = _energy(mic, mic[0]) == 0
     link.double_talk, link.is_hiss = monitor.talk_hangover > 0, monitor.far_end.is_hiss
     _follow_offset(chain)

@@ -29,11 +29,24 @@ _ASTRAY_PATIENCE = blocks(0.6)  # then a model that an overload has wrecked star
 
 
 @kernel
+def _notice_absence(aligner: Aligner, monitor: Monitor) -> None:
+    if monitor.is_cancelling or monitor.far_end.has_leapt:
+        aligner.unconfirmed_blocks = 0
+    elif not monitor.far_end.is_faint:
+        aligner.unconfirmed_blocks += 1
+    if aligner.unconfirmed_blocks > _LOST_AFTER:
+        aligner.is_found, aligner.is_located = False, aligner.is_fixed
+    aligner.late_hold = max(0, aligner.late_hold - 1)
+
+
+@kernel
 def _search(aligner: Aligner, analysis: Analysis, monitor: Monitor, link: Link) -> int:
     whiten(aligner.mic, analysis.mic)
     whiten(aligner.ref, analysis.ref)
     if is_tonal(aligner.ref):
         return NOTHING
+    if monitor.far_end.is_active:  # only here, since an echo that is not looked for is not missing
+        _notice_absence(aligner, monitor)
     correlate(aligner.finder, aligner.mic, aligner.ref)
     turn = aligner.mic.count
     if aligner.unconfirmed_blocks > _SUSPECT_LATE_AFTER:
@@ -87,23 +100,10 @@ def _follow_timing(aligner: Aligner, analysis: Analysis, monitor: Monitor, link:
 
 
 @kernel
-def _notice_absence(aligner: Aligner, monitor: Monitor) -> None:
-    if monitor.is_cancelling or monitor.far_end.has_leapt:
-        aligner.unconfirmed_blocks = 0
-    elif not monitor.far_end.is_faint:
-        aligner.unconfirmed_blocks += 1
-    if aligner.unconfirmed_blocks > _LOST_AFTER:
-        aligner.is_found, aligner.is_located = False, aligner.is_fixed
-    aligner.late_hold = max(0, aligner.late_hold - 1)
-
-
-@kernel
 def align(aligner: Aligner, analysis: Analysis, monitor: Monitor, link: Link) -> int:
     """Run after each block. Gives the action that the model has to take, or NOTHING."""
     reader = aligner.reader
     aligner.since_jump += 1
-    if monitor.far_end.is_active and link.adapt:  # an echo that is not looked for is not missing
-        _notice_absence(aligner, monitor)
     action = _search(aligner, analysis, monitor, link) if link.adapt else NOTHING
     if action == NOTHING and monitor.astray_blocks > _ASTRAY_PATIENCE and link.adapt:
         action = Action.RESTORE.value if aligner.has_saved else Action.RESTART.value
