@@ -10,14 +10,14 @@ from .speech import load_clips
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks.papers", description=__doc__)
 parser.add_argument("--only", choices=["evolve", "subband"], help="one paper")
-parser.add_argument("--speech", type=Path, help="a folder of WAV or FLAC speech (default: the demo's two voices)")
+parser.add_argument("--speech", type=Path, help="a folder of speech (default: the demo's two voices)")
 parser.add_argument("--plots", type=Path, default=Path("build/papers"), help="where plots go (default: %(default)s)")
 parser.add_argument("--seed", type=int, default=0)
 args = parser.parse_args()
 
 report, clips = Report(args.plots), load_clips(args.speech)
 if not clips:
-    parser.error(f"{args.speech} holds no WAV or FLAC file")
+    parser.error(f"{args.speech} holds no sound file")
 if args.only != "subband":
     evolve.white_noise(report, args.seed)
     evolve.speech(report, args.seed, clips)
