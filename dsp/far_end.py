@@ -18,7 +18,7 @@ _USUAL_FALL_PACE = pace(60.0)  # it outlasts a long turn at the near end
 
 class FarEnd(Struct):
     is_active: bool
-    is_faint: bool  # then a missing echo proves nothing
+    is_faint: bool  # then a known echo may be too weak to show
     is_hiss: bool
     has_leapt: bool  # far above its usual level, so an echo that did not show before may show now
     pause_blocks: int

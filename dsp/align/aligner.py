@@ -21,6 +21,7 @@ _SUSPECT_LATE_AFTER = blocks(0.128)  # of far-end sound with no echo; only then 
 _CLEARLY_LATE = REACH // 2  # samples
 _LATE_HOLD = blocks(3.0)
 _LOST_AFTER = blocks(4.0)  # of far-end sound with neither a confirmed delay nor any cancellation
+_NEARLY_GIVEN_UP = blocks(1.0)  # sooner, a fresh start would only hold up the stand-by on headphones
 _SAVE_EVERY = blocks(0.5)
 _SAVE_AT_LEAST_EVERY = blocks(2.5)
 _LONG_PAUSE = blocks(2.0)
@@ -30,9 +31,9 @@ _ASTRAY_PATIENCE = blocks(0.6)  # then a model that an overload has wrecked star
 
 @kernel
 def _notice_absence(aligner: Aligner, monitor: Monitor) -> None:
-    if monitor.is_cancelling or monitor.far_end.has_leapt:
+    if monitor.is_cancelling or (monitor.far_end.has_leapt and aligner.unconfirmed_blocks > _NEARLY_GIVEN_UP):
         aligner.unconfirmed_blocks = 0
-    elif not monitor.far_end.is_faint:
+    elif not (aligner.is_found and monitor.far_end.is_faint):
         aligner.unconfirmed_blocks += 1
     if aligner.unconfirmed_blocks > _LOST_AFTER:
         aligner.is_found, aligner.is_located = False, aligner.is_fixed

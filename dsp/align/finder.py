@@ -11,7 +11,7 @@ from ..fft import MAX_BINS, Fft, Spectrum, inverse
 from ..machine.compiler import kernel
 from ..machine.pointers import clear, span
 from ..machine.structs import Floats, Struct
-from ..machine.vectors import LANES, conj, load, power, splat, sqrt, store, total
+from ..machine.vectors import LANES, conj, largest, load, maximum, power, splat, sqrt, store, total
 from ..units import TINY, from_db, pace
 
 FIRST_BIN, BAND_BINS = 6, 48  # 0.4 to 3.4 kHz, where even small loudspeakers play and speech is strong
@@ -23,8 +23,9 @@ _WHITENING_PACE = pace(0.05)
 _DECAY_DISCOUNT = 1.0  # a bin quieter than its recent past is mostly reverberation
 _LOUD_PACE = pace(2.0)
 _FAINT_SHARE = from_db(-30)  # frames this far below the loud ones are mostly noise
-_SPREAD_PACE = pace(0.25)
-_LEAST_BREADTH = 12.0  # bins: speech fills twice as many, and a ringing tone up to ten
+_LASTING_PACE = pace(0.25)
+_SOUNDING = from_db(-30)  # of the strongest bin
+_LEAST_BREADTH = 10  # sounding bins: a ringing tone has up to eight, and speech hardly ever so few
 _MIN_SCORE = 6.0
 _MIN_LEAD_OVER_RIVALS = 1.6
 _NEIGHBOURS = 6  # lags this close share one echo
@@ -46,7 +47,7 @@ class Whitened(Struct):
     count: int
     loud: float
     average: Annotated[Floats, BAND_BINS]
-    spread: Annotated[Floats, BAND_BINS]  # the average power after whitening
+    lasting: Annotated[Floats, BAND_BINS]  # a slower average, unscaled
     energies: Annotated[Floats, _FRAMES]
     frames: Annotated[list[Band], _FRAMES]
 
@@ -75,7 +76,7 @@ def whiten(whitened: Whitened, spectrum: Spectrum) -> None:
         flat = value / sqrt(power(value) + average * _DECAY_DISCOUNT + floor)
         store(frame, k, flat)
         store(whitened.average, k, average + (power(value) - average) * _WHITENING_PACE)
-        store(whitened.spread, k, load(whitened.spread, k) * (1 - _SPREAD_PACE) + power(flat))
+        store(whitened.lasting, k, load(whitened.lasting, k) * (1 - _LASTING_PACE) + power(value))
         raw, kept = raw + power(value), kept + power(flat)
     whitened.loud += _LOUD_PACE * (total(raw) / BAND_BINS - whitened.loud)
     whitened.energies[slot] = total(kept)
@@ -84,11 +85,13 @@ def whiten(whitened: Whitened, spectrum: Spectrum) -> None:
 @kernel
 def is_tonal(whitened: Whitened) -> bool:
     """Its power lies in so few bins that it would fit any delay."""
-    summed = squares = splat(0)
+    strongest = splat(0)
     for k in range(0, BAND_BINS, LANES):
-        cross_power = load(whitened.spread, k) * load(whitened.spread, k)  # that it would have with its echo
-        summed, squares = summed + cross_power, squares + cross_power * cross_power
-    return total(summed) ** 2 < _LEAST_BREADTH * total(squares)
+        strongest = maximum(strongest, load(whitened.lasting, k))
+    least, breadth = _SOUNDING * largest(strongest), 0
+    for k in range(BAND_BINS):
+        breadth += whitened.lasting[k] >= least
+    return breadth < _LEAST_BREADTH
 
 
 @kernel
