@@ -17,7 +17,6 @@ from .sounds import read, sound_files
 
 _BATCH = 32
 _STRETCH = 128  # frames between updates; the memory is carried through the whole call
-_LEARNING_RATE = 2e-3
 _WARM_UP_STEPS = 100
 _WEIGHT_DECAY = 0.03
 _POOL = 2400  # the newest calls, from which batches are drawn: simulating one costs more than learning from it
@@ -34,6 +33,7 @@ def _arguments() -> argparse.Namespace:
     parser.add_argument("--out", type=Path, required=True, help="the weights file to write")
     parser.add_argument("--start", type=Path, help="a weights file to go on from")
     parser.add_argument("--batches", type=int, default=1800, help=f"of {_BATCH} calls each (default: %(default)s)")
+    parser.add_argument("--learning-rate", type=float, default=2e-3, help="at its highest (default: %(default)s)")
     parser.add_argument("--new-calls", type=int, default=4, help="simulated for each batch (default: %(default)s)")
     parser.add_argument("--threads", type=int, default=1)
     parser.add_argument("--seed", type=int, default=0)
@@ -63,7 +63,7 @@ def main() -> None:
     network, checkpoint = Network(), args.out.with_suffix(".partial.npz")
     if args.start:
         network.load(args.start)
-    optimiser = torch.optim.AdamW(network.parameters(), _LEARNING_RATE, (0.9, 0.98), weight_decay=_WEIGHT_DECAY)
+    optimiser = torch.optim.AdamW(network.parameters(), args.learning_rate, (0.9, 0.98), weight_decay=_WEIGHT_DECAY)
     steps = args.batches * (FRAMES // _STRETCH)
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min(1, (step + 1) / _WARM_UP_STEPS) * (0.505 + 0.495 * math.cos(math.pi * step / steps))

@@ -11,7 +11,7 @@ from .examples import COMPRESSION
 
 _LEAK_WEIGHT = 5.0  # leaked echo against lost voice, while the near end talks
 _LONE_LEAK_WEIGHT = 8.0  # and while it does not, so that nothing masks the echo
-_FIDELITY_WEIGHT = 0.005
+_FIDELITY_WEIGHT = 0.025
 _DEEPEST_FIDELITY = 1e-4
 _ENVELOPE_WEIGHT = 0.45
 _SYLLABLE_FRAMES = 24  # pairs of blocks: 384 ms

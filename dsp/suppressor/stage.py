@@ -27,6 +27,7 @@ GAIN_OVERSHOOT = 1.03
 """Gains are this times a sigmoid, cut off at one, so that the network can pass a voice exactly."""
 
 _STRENGTH_LOGITS = 4.0
+_TRAINED_STRENGTH = 0.4  # the default is a little firmer than the network was trained to be
 _FADE_IN_PACE = pace(0.016)
 _FADE_OUT_PACE = pace(0.05)
 _ECHO_LIFETIME = blocks(1.6)  # the longest delay, and a room's ringing after it
@@ -89,7 +90,7 @@ def _choose_gains(suppressor: Suppressor, echo_energy: float, strength: float) -
         suppressor.gains,
         suppressor.gate,
     )
-    bias = _STRENGTH_LOGITS * (0.5 - strength)
+    bias = _STRENGTH_LOGITS * (_TRAINED_STRENGTH - strength)
     for b in range(0, BANDS, LANES):
         gain = minimum(sigmoid(load(suppressor.activations.logits, b) + bias) * GAIN_OVERSHOOT, 1)
         store(gains, b, (maximum(gain, 0) - 1) * suppressor.share + 1)
