@@ -41,7 +41,8 @@ def main() -> None:
     spoken, first_heard = 0, {}
     for start in range(0, len(mic), LISTEN_CHUNK):
         now = start / LISTEN_RATE
-        if spoken <= now * SPEAK_RATE:  # the loudspeaker wants more; between turns, hand over its silence too
+        # The loudspeaker wants more. Between turns, hand over its silence too.
+        if spoken * LISTEN_RATE <= start * SPEAK_RATE:
             aec.playback(speech[spoken : spoken + SPEAK_CHUNK])
             spoken += SPEAK_CHUNK
         chunk = mic[start : start + LISTEN_CHUNK]

@@ -48,6 +48,9 @@ def _search(aligner: Aligner, analysis: Analysis, monitor: Monitor, link: Link) 
         return NOTHING
     if monitor.far_end.is_active:  # only here, since an echo that is not looked for is not missing
         _notice_absence(aligner, monitor)
+    if monitor.has_collapsed and aligner.was_settled:  # or the old delay would outvote a new one for half a second
+        aligner.was_settled = False
+        forget(aligner.finder)
     correlate(aligner.finder, aligner.mic, aligner.ref)
     turn = aligner.mic.count
     if aligner.unconfirmed_blocks > _SUSPECT_LATE_AFTER:
@@ -95,7 +98,7 @@ def _follow_timing(aligner: Aligner, analysis: Analysis, monitor: Monitor, link:
     aligner.since_saved += 1
     is_safe = monitor.calm_blocks > JUMP_NOTICE or aligner.since_saved > _SAVE_AT_LEAST_EVERY or not aligner.has_saved
     if monitor.is_at_its_best and is_safe and aligner.since_saved >= _SAVE_EVERY:
-        aligner.since_saved, aligner.has_saved = 0, True
+        aligner.since_saved, aligner.has_saved, aligner.was_settled = 0, True, True
         return Action.SAVE.value
     return NOTHING
 

@@ -23,6 +23,7 @@ class Aligner(Struct):
     is_found: bool  # the finder has seen the echo, and it has not been lost since
     is_located: bool  # found or fixed
     has_saved: bool
+    was_settled: bool  # there has been no collapse since the last save
     # In samples.
     lead: int
     max_delay: float

@@ -28,7 +28,7 @@ def test_what_was_learnt_survives_a_jump(jump):
     echo = echo_of(ref, delay_seconds=0.3)
     mic = with_noise(from_second(10, echo, delayed(echo, jump)))
     out, canceller = cleaned(mic, ref)
-    assert removed_db(mic, out, 11.5, 12.5) > 27
+    assert removed_db(mic, out, 10.75, 11.25) > 20 and removed_db(mic, out, 11.5, 12.5) > 27
     assert canceller.stats.delay_ms == pytest.approx(300 + jump / 16, abs=0.3)
 
 

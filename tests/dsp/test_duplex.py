@@ -57,6 +57,11 @@ def test_jitter_is_not_mistaken_for_a_stall():
     assert removed_db(mic, out, 8) > 25 and aec.resyncs == 0
 
 
+def test_one_late_chunk_costs_less_than_a_second():
+    mic, out, aec = call((1600, 320), playing=held_back(0.025))
+    assert removed_db(mic, out, STALL_AT + 0.75, STALL_AT + 1.25) > 25 and aec.resyncs == 0
+
+
 def test_a_capture_that_catches_up_loses_nothing():
     mic, out, aec = call(capturing=held_back(2))
     assert removed_db(mic, out, STALL_AT, STALL_AT + 3) > 30 and aec.resyncs == 0
