@@ -30,14 +30,17 @@ _ASTRAY_PATIENCE = blocks(0.6)  # then a model that an overload has wrecked star
 
 
 @kernel
-def _notice_absence(aligner: Aligner, monitor: Monitor) -> None:
-    if monitor.is_cancelling or (monitor.far_end.has_leapt and aligner.unconfirmed_blocks > _NEARLY_GIVEN_UP):
+def _notice_absence(aligner: Aligner, monitor: Monitor) -> bool:
+    """True if the far end may only now have become loud enough to cause an echo."""
+    is_new_chance = monitor.far_end.has_leapt and aligner.unconfirmed_blocks > _NEARLY_GIVEN_UP
+    if monitor.is_cancelling or is_new_chance:
         aligner.unconfirmed_blocks = 0
     elif not (aligner.is_found and monitor.far_end.is_faint):
         aligner.unconfirmed_blocks += 1
     if aligner.unconfirmed_blocks > _LOST_AFTER:
         aligner.is_found, aligner.is_located = False, aligner.is_fixed
     aligner.late_hold = max(0, aligner.late_hold - 1)
+    return is_new_chance and not aligner.is_found
 
 
 @kernel
@@ -46,8 +49,11 @@ def _search(aligner: Aligner, analysis: Analysis, monitor: Monitor, link: Link) 
     whiten(aligner.ref, analysis.ref)
     if is_tonal(aligner.ref):
         return NOTHING
-    if monitor.far_end.is_active:  # only here, since an echo that is not looked for is not missing
-        _notice_absence(aligner, monitor)
+    # Only here, since an echo that is not looked for is not missing.
+    if monitor.far_end.is_active and _notice_absence(aligner, monitor):
+        forget(aligner.finder)  # both it and the model have learnt only from hiss, and would be slow to unlearn that
+        aligner.has_saved = False
+        return Action.RESTART.value
     if monitor.has_collapsed and aligner.was_settled:  # or the old delay would outvote a new one for half a second
         aligner.was_settled = False
         forget(aligner.finder)

@@ -77,9 +77,10 @@ def test_on_headphones_a_voice_and_a_tune_pass(rate, delay_ms):
         assert removed_db(sound, out - sound, 3, rate=rate) > 40
 
 
-def test_hiss_before_the_first_word_is_not_taken_for_headphones():
+@pytest.mark.parametrize("seed", range(4))
+def test_hiss_before_the_first_word_is_not_taken_for_headphones(seed):
     ref = np.r_[with_noise(np.zeros(6 * RATE), 1, 3e-4), far_end(2)]
-    mic = with_noise(echo_of(ref) + np.pad(near_end(5), (0, 3 * RATE)), level=1e-3)
+    mic = with_noise(echo_of(ref, seed=seed) + np.pad(near_end(5), (0, 3 * RATE)), level=1e-3)
     assert removed_db(mic, cleaned(mic, ref, suppress=True)[0], 6, 7) > 15
 
 

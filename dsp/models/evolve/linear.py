@@ -17,7 +17,7 @@ from ...units import TINY, blocks, from_db, pace
 from .kalman import Learner, Partition, confine, correct_and_age, predict
 
 MAX_PARTITIONS = 72
-REHEARSAL_AGE = blocks(0.1)
+REHEARSAL_AGE = blocks(0.4)  # at which the steady filter learns a block again: by then the sound is another
 REGRESSORS = MAX_PARTITIONS + REHEARSAL_AGE
 
 STEADY_STEP = 1.9

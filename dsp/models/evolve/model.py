@@ -14,7 +14,7 @@ from .linear import FAST_CAUTION, FAST_STEP, MAX_PARTITIONS, STEADY_CAUTION, STE
 from .parameters import EvolveParameters
 from .products import MAX_CHANNELS, PARTITIONS, as_diagonals
 from .quadratic import QUADRATIC_CAUTION, QUADRATIC_STEP
-from .rehearsal import REHEARSAL_STEP
+from .rehearsal import FAST_REHEARSAL_STEP
 from .state import Evolve, respond
 
 _START_PARTITIONS = 22  # generous: a filter shrinks for free, but grows only as fast as new taps learn
@@ -74,7 +74,8 @@ class EvolveModel:
             (state.linear.steady.learner, STEADY_STEP, STEADY_CAUTION),
             (state.linear.fast.learner, FAST_STEP, FAST_CAUTION),
             (state.quadratic.learner, QUADRATIC_STEP, QUADRATIC_CAUTION),
-            (state.rehearsal.learner, REHEARSAL_STEP, FAST_CAUTION),
+            (state.rehearsal.steady, STEADY_STEP, STEADY_CAUTION),
+            (state.rehearsal.fast, FAST_REHEARSAL_STEP, FAST_CAUTION),
         ):
             learner.step, learner.caution = step, caution
         _start_evolution(state.initial_evolution, filter_rate, block, parameters or EvolveParameters())

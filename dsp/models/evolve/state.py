@@ -84,7 +84,7 @@ def _follow_onset(state: Evolve, link: Link) -> None:
 @kernel
 def _restart(state: Evolve) -> None:
     """Every running value goes, since this is also the way back from an overflow."""
-    linear = state.linear
+    linear, quadratic, rehearsal = state.linear, state.quadratic, state.rehearsal
     assign(state.evolution, state.initial_evolution)
     n1 = state.evolution.n1
     linear.count = (n1.value + n1.distance) // state.fft.bins
@@ -92,13 +92,13 @@ def _restart(state: Evolve) -> None:
     clear(linear.fast.partitions)
     clear(linear.saved)
     clear(linear.response_power)
-    for learner in (linear.steady.learner, linear.fast.learner, state.quadratic.learner, state.rehearsal.learner):
+    for learner in (linear.steady.learner, linear.fast.learner, quadratic.learner, rehearsal.steady, rehearsal.fast):
         clear(learner.noise)
     clear(state.curve)
     assign(state.curve.mixer, state.evolution.width_mixer)
     clear(state.meter)
     clear(state.levels)
-    clear(state.quadratic.products)
+    clear(quadratic.products)
     state.fast_agreement = state.fast_difference = state.gain_agreement = state.gain_power = state.last_echo = 0
     state.edge_worth = state.length_hold = state.width_hold = 0
     state.is_started = True

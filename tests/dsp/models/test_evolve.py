@@ -33,7 +33,7 @@ def settled(history, size):
 def test_n1_finds_the_room_on_speech(taps):
     ref = far_end(45)
     history = watched(with_noise(planted_room(taps, ref), level=8e-4), ref)
-    assert settled(history, "n1") == pytest.approx(taps, rel=0.25)
+    assert settled(history, "n1") == pytest.approx(taps, rel=0.25, abs=256)  # two steps, in a short room
 
 
 @pytest.mark.parametrize(("length", "width"), [(32, 1), (64, 4), (128, 6)])
@@ -95,6 +95,15 @@ def test_level_does_not_matter(mic_gain, ref_gain):
     mic, ref = with_noise(ECHO[: 6 * RATE]), REF[: 6 * RATE]
     usual = removed_db(mic, cleaned(mic, ref)[0], 2)
     assert removed_db(mic_gain * mic, cleaned(mic_gain * mic, ref_gain * ref)[0], 2) == pytest.approx(usual, abs=2)
+
+
+def test_it_learns_under_a_talker_who_never_stops():
+    ref, depths = far_end(10), []
+    for seed in range(6):
+        echo = echo_of(ref, seed=seed, seconds=0.15)
+        mic = with_noise(echo + near_end(10))
+        depths.append(removed_db(echo, cleaned(mic, ref)[0] - (mic - echo), 5))
+    assert np.mean(depths) > 26.5
 
 
 def test_it_holds_through_double_talk():
