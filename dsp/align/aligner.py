@@ -80,7 +80,7 @@ def _follow_timing(aligner: Aligner, analysis: Analysis, monitor: Monitor, link:
     if reader.delay == 0 or aligner.is_fixed or not aligner.is_located:
         reader.slope = 0
         return NOTHING
-    if monitor.far_end.pause_blocks > _LONG_PAUSE:
+    if monitor.far_end.pause_blocks > _LONG_PAUSE or not link.adapt:
         reader.slope = coast(timing)
     if not monitor.far_end.is_active or not link.adapt:
         return NOTHING

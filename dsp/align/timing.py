@@ -112,7 +112,7 @@ def is_pressing(timing: Timing) -> bool:
 
 @kernel
 def coast(timing: Timing) -> float:
-    """The drift to assume through a long pause."""
+    """The drift to assume while it cannot be measured."""
     timing.uncertainty = _MAX_UNCERTAINTY
     return timing.steady_drift if abs(timing.steady_drift) > _SAME_CLOCK else 0.0
 

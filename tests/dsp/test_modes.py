@@ -142,6 +142,17 @@ def test_frozen_keeps_cancelling_but_learns_nothing(mode):
     assert removed_db(mic[cut:], out, 4) < 6
 
 
+@pytest.mark.parametrize("seed", [2, 3])
+def test_frozen_in_mid_talk_it_stays_on_the_echo(mode, seed):
+    ref = far_end(24)
+    echo, cut = with_noise(echo_of(ref, seed=seed, seconds=0.15)), round(12.5 * RATE)
+    mic = echo + from_second(10, 0 * ref, np.roll(near_end(24), 20000 * seed))
+    _, canceller = cleaned(mic[:cut], ref[:cut], mode=mode)
+    canceller.frozen = True
+    out = canceller.process(echo, ref)
+    assert removed_db(echo, out, 15) > removed_db(echo, out, 1, 10) - 4
+
+
 def test_frozen_the_suppressor_still_covers_a_change_of_room(mode):
     ref = far_end(20)
     mic, cut = with_noise(from_second(7, echo_of(ref), -echo_of(ref, seed=1))), 6 * RATE

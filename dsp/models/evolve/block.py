@@ -13,7 +13,7 @@ from .curve import TERMS, adapt_curve, bend, place_knees
 from .evidence import surplus_share, weigh
 from .kalman import EMPHASIS, prepare_gains
 from .levels import follow_levels, track_gain
-from .linear import REGRESSORS, adapt_linear, predict_linear, regressor
+from .linear import REGRESSORS, adapt_linear, exchange, predict_linear, regressor
 from .meter import nonlinear_gain_db
 from .products import PAST_SAMPLES, take_products
 from .quadratic import adapt_quadratic, follow_level, judge_quadratic, predict_quadratic, reshape
@@ -30,6 +30,7 @@ _BLEND_DOUBT_IN_TALK = 0.6
 _BLEND_THRESHOLD = 0.3
 _RECENT_PACE = pace(0.5)
 _TALK_HOLD = blocks(1.0)  # no size shrinks so soon after a talker, whose quiet moments make any surplus look cheap
+_TALK_GAP = blocks(0.5)  # for which a talker may go unnoticed
 
 
 @kernel
@@ -115,7 +116,8 @@ def _learn(state: Evolve, link: Link, is_playing: bool, removed: float, is_nonli
                 state.meter, steady.error, quadratic.mixed, state.curve, fft.bins
             )
             evolve_quadratic(state)
-    is_changing = adapt_linear(linear, fft, scale, levels.room_gain, is_playing, removed > _SETTLED)
+    adapt_linear(linear, fft, scale, levels.room_gain, is_playing, removed > _SETTLED)
+    is_changing = exchange(linear, fft.bins, _TALK_HOLD - state.talk_hold < _TALK_GAP)
     if is_judging and not link.double_talk:
         evolve_length(state, is_changing)
     rehearse(state.rehearsal, linear, fft, whole(state.linear_target), is_playing)

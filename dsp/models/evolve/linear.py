@@ -34,6 +34,7 @@ _PRIOR_DECAY = from_db(-60) ** pace(0.29)  # per partition, in a living room
 _PRIOR_FLOOR = 0.003  # for halls
 _LEAD_IN_PRIOR = 0.08
 _FAST_WINS_LOG2 = math.log2(from_db(-3.2))  # of its error over the steady one's, in a band of eight bins
+_FAST_WINS_IN_TALK_LOG2 = math.log2(from_db(-10))  # it can fit a held vowel by several dB
 _STEADY_WINS_LOG2 = math.log2(from_db(5.4))
 _FOLLOW_PACE = pace(0.1)
 _RETURN_PACE = pace(0.014)
@@ -111,13 +112,13 @@ def predict_linear(linear: Linear, core_count: int, bins: int) -> None:
 
 
 @kernel
-def _exchange(linear: Linear, bins: int) -> bool:
-    """True if the fast filter won a band."""
-    is_changing = False
+def exchange(linear: Linear, bins: int, is_near_talk: bool) -> bool:
+    """True if the fast filter won a band, so that the room seems to be changing."""
+    is_changing, fast_wins = False, _FAST_WINS_IN_TALK_LOG2 if is_near_talk else _FAST_WINS_LOG2
     for k in range(0, bins, LANES):
         ratio = (load(linear.fast.learner.noise, k) + TINY) / (load(linear.steady.learner.noise, k) + TINY)
         advantage = total(rough_log2(ratio)) / LANES
-        if _FAST_WINS_LOG2 <= advantage <= _STEADY_WINS_LOG2:
+        if fast_wins <= advantage <= _STEADY_WINS_LOG2:
             continue
         is_changing |= advantage < 0
         for p in range(linear.count):
@@ -146,8 +147,8 @@ def _measure_response(linear: Linear, revival: float, bins: int) -> None:
 
 
 @kernel
-def adapt_linear(linear: Linear, fft: Fft, scale: f32, level: float, is_playing: bool, is_heard: bool) -> bool:
-    """Learn from the prepared gains. True if the room seems to be changing."""
+def adapt_linear(linear: Linear, fft: Fft, scale: f32, level: float, is_playing: bool, is_heard: bool) -> None:
+    """Learn from the prepared gains."""
     bins, steady, fast = fft.bins, linear.steady, linear.fast
     floor = span(linear.response_power, 0, bins)
     # Time stands still while no echo is heard, or a long pause would throw away all certainty.
@@ -163,7 +164,6 @@ def adapt_linear(linear: Linear, fft: Fft, scale: f32, level: float, is_playing:
         confine(fast.partitions[p].weights, fft, span(linear.taps, 0, 2 * bins), bins)
     if linear.turn % _MEASURE_EVERY == 1:
         _measure_response(linear, level * (_REVIVAL if is_heard else _IDLE_REVIVAL), bins)
-    return _exchange(linear, bins)
 
 
 @kernel

@@ -97,6 +97,15 @@ def test_level_does_not_matter(mic_gain, ref_gain):
     assert removed_db(mic_gain * mic, cleaned(mic_gain * mic, ref_gain * ref)[0], 2) == pytest.approx(usual, abs=2)
 
 
+def test_held_vowels_do_not_draw_it_off_the_room():
+    seconds, depths = np.arange(len(REF)) / RATE, []
+    for seed, pitch in enumerate(range(110, 260, 25)):
+        vowels = sum(0.04 / k * np.sin(2 * np.pi * k * pitch * seconds) for k in range(1, 20)) * (seconds % 1 < 0.6)
+        echo, voice = echo_of(REF, seed=seed, seconds=0.15), from_second(10, 0 * REF, vowels)
+        depths.append(removed_db(echo, cleaned(with_noise(echo) + voice, REF)[0] - voice, 10))
+    assert np.mean(depths) > 31.4
+
+
 def test_it_learns_under_a_talker_who_never_stops():
     ref, depths = far_end(10), []
     for seed in range(6):
