@@ -117,7 +117,8 @@ def _learn(state: Evolve, link: Link, is_playing: bool, removed: float, is_nonli
             )
             evolve_quadratic(state)
     adapt_linear(linear, fft, scale, levels.room_gain, is_playing, removed > _SETTLED)
-    is_changing = exchange(linear, fft.bins, _TALK_HOLD - state.talk_hold < _TALK_GAP)
+    # A new room can pass for a talker, but the steady filter then removes nothing and has nothing to lose.
+    is_changing = exchange(linear, fft.bins, _TALK_HOLD - state.talk_hold < _TALK_GAP and levels.benefit > _SETTLED)
     if is_judging and not link.double_talk:
         evolve_length(state, is_changing)
     rehearse(state.rehearsal, linear, fft, whole(state.linear_target), is_playing)
@@ -134,9 +135,9 @@ def run_block(state: Evolve, link: Link) -> None:
     _predict(state, link, ref, is_nonlinear)
     removed = _subtract(state, link, mic)
     if link.adapt:
-        if is_playing and not levels.is_settled:
+        if is_playing:
             levels.benefit += _SETTLE_PACE * (removed - levels.benefit)
-            levels.is_settled = levels.benefit > _SETTLED
+            levels.is_settled |= levels.benefit > _SETTLED
         _learn(state, link, is_playing, removed, is_nonlinear)
     else:
         state.rehearsal.blocks = 0

@@ -31,7 +31,7 @@ class Levels(Struct):
     recent_error: float
     recent_ref: float
     room_gain: float  # that the variances now assume
-    benefit: float
+    benefit: float  # the share of the microphone's power that the steady filter has lately removed
     is_settled: bool  # the filter has cancelled something, so its weights tell the level from here on
 
 
