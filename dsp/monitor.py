@@ -18,7 +18,7 @@ _TRUST_FIT, _DISTRUST_FIT = 0.55, 0.3  # subtracting the estimate helps when the
 _CANCELLING_DB = 2.0
 _PROOF_DB = 6.0  # without a delay to back it up; a quick filter predicts a few dB of any voice
 _STRUGGLING = from_db(-8)
-_COMPARABLE = from_db(-6)
+_COMPARABLE = from_db(-6)  # under a much louder talker, even a good estimate can add to the error by chance
 _GOOD = from_db(-6)
 _ASTRAY = from_db(10)
 _NEAR_BEST = from_db(6)
@@ -49,7 +49,7 @@ class Monitor(Struct):
     is_trusted: bool  # the estimate is subtracted
     is_cancelling: bool  # and has lately removed a clear part of the microphone's signal
     is_struggling: bool  # right now it removes little
-    has_collapsed: bool  # the estimate is as loud as the microphone, and removes nothing
+    has_collapsed: bool  # the estimate is comparable to the microphone, and subtracting it adds power
     is_at_its_best: bool
     is_sure: bool  # nothing suggests that the room has changed
     astray_blocks: int  # of far-end sound for which the estimate has been far louder than the microphone
